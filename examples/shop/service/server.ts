@@ -2,7 +2,7 @@
 import { type FastifyRequest, fastify } from "fastify";
 import { type Notification, type Records, type Refund, sampleRecords } from "./records.ts";
 
-export interface ShopOptions {
+interface ShopOptions {
   /** Any free loopback port by default. */
   port?: number;
   /** Runs when the money has moved and the caller has not yet been told, which is the worst moment for a crash. */

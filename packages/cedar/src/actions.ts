@@ -14,7 +14,7 @@ export interface Action {
   shapes: Record<Variable, Shape>;
 }
 
-export interface Declarations {
+interface Declarations {
   tools: readonly Tool[];
   actor?: JsonSchema;
   targets?: Readonly<Record<string, JsonSchema>>;

@@ -1,7 +1,7 @@
 import http from "node:http";
 import https from "node:https";
 
-export interface Post {
+interface Post {
   url: URL;
   headers: Record<string, string>;
   body: string;

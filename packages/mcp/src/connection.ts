@@ -6,7 +6,7 @@ import type { Exchange, Session, ToolRequest } from "./session.ts";
 
 export type Outcome = Exchange | { kind: "changed"; fields: string[] };
 
-export interface Terms {
+interface Terms {
   locked: Definition;
   /** How old the listing may be with which `locked` is compared. */
   maxListingAgeMs: number;

@@ -1,4 +1,3 @@
-export type { Difference } from "./differences.ts";
 export { writeLock } from "./lock-file.ts";
 export { type Review, review } from "./review.ts";
 export { surveyServers } from "./survey.ts";

@@ -1,5 +1,5 @@
 /** The fields of one server-sent event. A comment has none. */
-export interface Frame {
+interface Frame {
   id?: string;
   event?: string;
   data?: string;

@@ -4,7 +4,7 @@ import type { PostOptions, RequestOptions } from "./options.ts";
 import { Retries } from "./retries.ts";
 import { headerWord, type Settings } from "./settings.ts";
 
-export interface Ask extends PostOptions {
+interface Ask extends PostOptions {
   query?: object;
   body?: object;
   /** Asks the gateway to hold the request for this long. */

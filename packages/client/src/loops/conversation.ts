@@ -17,7 +17,7 @@ export interface LoopStop {
   cause?: unknown;
 }
 
-export type Outcome = Pick<ToolResult, "content" | "is_error">;
+type Outcome = Pick<ToolResult, "content" | "is_error">;
 
 /** One user request in a library's loop, which asks for each call by itself. */
 export class Conversation {
