@@ -4,7 +4,7 @@ import { type Action, covers, groups, type Variable } from "./actions.ts";
 import { withCedar } from "./engine.ts";
 import { merged, nothing, type Read, readsOf } from "./reads.ts";
 import type { Shape } from "./shape.ts";
-import { faultIn, type Statement } from "./statements.ts";
+import { faultIn, type Statement, textsById } from "./statements.ts";
 import { UnreadableError, type View, viewOf } from "./view.ts";
 
 export interface ViewedAction extends Action {
@@ -28,10 +28,6 @@ export function checkStatements(statements: Statement[], actions: Action[], faul
   });
   faults.push(...typeFaults([...sound.keys()], schemaOf(viewed, [...sound.values()].flat())));
   return viewed;
-}
-
-export function textsById(statements: readonly Statement[]): Record<string, string> {
-  return Object.fromEntries(statements.map(({ id, text }) => [id, text]));
 }
 
 function viewsOf({ shapes }: Action, reads: readonly Read[]): ViewedAction["views"] {

@@ -9,11 +9,11 @@ import {
   type Tool,
 } from "@toolyard/core";
 import { declareActions } from "./actions.ts";
-import { checkStatements, textsById } from "./check.ts";
+import { checkStatements } from "./check.ts";
 import { evaluate } from "./engine.ts";
 import { readPolicyFiles } from "./files.ts";
 import { requestFor } from "./request.ts";
-import { parseStatements, type Statement } from "./statements.ts";
+import { parseStatements, type Statement, textsById } from "./statements.ts";
 
 export interface CedarOptions {
   /** Files, or folders of .cedar files. A relative path starts at the working directory, so a URL is safer. */

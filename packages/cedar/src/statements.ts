@@ -24,6 +24,10 @@ export function parseStatements(files: readonly PolicyFile[], faults: string[]):
   return [...byId.values()];
 }
 
+export function textsById(statements: readonly Statement[]): Record<string, string> {
+  return Object.fromEntries(statements.map(({ id, text }) => [id, text]));
+}
+
 export function faultIn({ id, file, line, text }: Statement, fault: string | DetailedError): string {
   const place = `${file}:${line + (typeof fault === "string" ? 0 : linesBefore(fault, text))}`;
   const name = id === `${file}:${line}` ? "" : ` policy ${JSON.stringify(id)}:`;
