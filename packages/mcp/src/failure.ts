@@ -14,17 +14,18 @@ export function failureOf(outcome: Exclude<Outcome, { kind: "answered" }>, effec
     });
   }
 
-  const { message, code, ofRead } = failures[outcome.kind];
+  const { message, code, ifHarmless } = failures[outcome.kind];
   log.error({ code, err: outcome.cause }, "An MCP call failed");
-  if (effect === "read" || outcome.kind === "not_sent") return new ToolError(ofRead, message, { code });
+  if (effect === "read" || outcome.kind === "not_sent") return new ToolError(ifHarmless, message, { code });
   // Even "invalid params" proves nothing: servers also say that of their own output, after the tool has run.
   return new ToolError("uncertain_outcome", `${message} ${doubt}`, { code });
 }
 
+/** `ifHarmless` is the class for a call that cannot have changed anything: a read, or a write that was not sent. */
 const failures = {
-  not_sent: { code: "unreachable", ofRead: "transient_failure", message: "The tool could not be reached." },
-  lost: { code: "connection_lost", ofRead: "transient_failure", message: "The tool's answer did not arrive." },
-  rejected: { code: "mcp_protocol_error", ofRead: "permanent_failure", message: "The tool's server failed." },
+  not_sent: { code: "unreachable", ifHarmless: "transient_failure", message: "The tool could not be reached." },
+  lost: { code: "connection_lost", ifHarmless: "transient_failure", message: "The tool's answer did not arrive." },
+  rejected: { code: "mcp_protocol_error", ifHarmless: "permanent_failure", message: "The tool's server failed." },
 } as const;
 
 /** `isError` is what a server says of any throw, before its effect or after. Its text is meant for the model. */

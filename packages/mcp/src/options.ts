@@ -7,7 +7,7 @@ type Values = Record<string, string | undefined>;
 type PerTenant = Values | ((context: { tenant: string }) => Awaitable<Values>);
 
 interface Common {
-  /** For messages and logs. */
+  /** For `toolyard mcp` and for messages. */
   name: string;
   /** Where `toolyard mcp` pins this server's definitions. A string is relative to the working directory. */
   lockFile: string | URL;

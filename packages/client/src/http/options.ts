@@ -9,7 +9,7 @@ export interface ClientOptions {
   signal?: AbortSignal;
   /** How often in a row a request is repeated. 6 by default, which takes about 12 seconds. */
   maxRetries?: number;
-  /** How long one try may take, beyond the time that the gateway was asked to hold it. 30,000 by default. */
+  /** How long the gateway may stay silent, beyond the time that it was asked to hold a request. 30,000 by default. */
   timeoutMs?: number;
   /** How long the gateway holds each request of a wait. 25 by default, since proxies often cut at 30. */
   holdSeconds?: number;

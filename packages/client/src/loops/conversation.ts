@@ -38,6 +38,7 @@ export class Conversation {
    * while the first call is still going.
    */
   async call(call: ProposedCall, signal?: AbortSignal): Promise<Outcome> {
+    // A call that was sent before may have run, so only the gateway can answer its repeat.
     if ((this.stop || signal?.aborted) && !this.#sentIds.has(call.id)) {
       return notExecuted("canceled", "The conversation has stopped.");
     }
