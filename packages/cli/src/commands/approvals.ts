@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { roleOption } from "../options.ts";
 import { actorOption, collectionCommand, idArgument } from "../remote/collection.ts";
 import { ask } from "../remote/gateway.ts";
 import { print } from "../remote/print.ts";
@@ -22,7 +23,7 @@ for (const decision of ["approve", "reject"] as const) {
     .description(`${decision} one call`)
     .addArgument(idArgument)
     .addOption(actorOption)
-    .option("--role <name>", "a role of theirs; may be repeated", (role, earlier: string[] = []) => [...earlier, role])
+    .addOption(roleOption)
     .option("--digest <digest>", "decide only if the approval has this digest")
     .option("--reason <text>", "why; the model reads the reason for a rejection")
     .action(async (id: string, { actor, role: roles = [], digest, reason }: DecisionFlags, command: Command) => {

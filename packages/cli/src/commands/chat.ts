@@ -2,6 +2,7 @@ import { ToolyardClient } from "@toolyard/client";
 import { Command } from "commander";
 import type { Setting } from "../chat/setting.ts";
 import { talk } from "../chat/talk.ts";
+import { roleOption } from "../options.ts";
 import { findDevGateway } from "../remote/dev-gateway.ts";
 import { defaultUrl, fail, keyFromEnvironment } from "../remote/gateway.ts";
 
@@ -21,7 +22,7 @@ export const chatCommand = new Command("chat")
   .option("--data <folder>", "the data folder of toolyard dev", ".toolyard")
   .option("--tenant <id>", 'the tenant, if the key is for all tenants (default with toolyard dev: "dev")')
   .option("--actor <id>", "who is talking", "dev")
-  .option("--role <name>", "a role of theirs; may be repeated", (role, earlier: string[] = []) => [...earlier, role])
+  .addOption(roleOption)
   .option(
     "--approver <id>",
     'decide as this person when a call needs a role (default with toolyard dev: "dev-approver")',

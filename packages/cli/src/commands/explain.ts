@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import type { CallFlags } from "../explain/call.ts";
-import { appOption } from "../options.ts";
+import { appOption, roleOption } from "../options.ts";
 import { visible } from "../visible.ts";
 
 /** 1 is left for the command's own failure, so that a script cannot take a typing mistake for a denial. */
@@ -12,7 +12,7 @@ export const explainCommand = new Command("explain")
   .addOption(appOption)
   .requiredOption("--tenant <id>", "the tenant")
   .requiredOption("--actor <id>", "the actor")
-  .option("--role <name>", "a role of theirs; may be repeated", (role, earlier: string[] = []) => [...earlier, role])
+  .addOption(roleOption)
   .option("--attributes <json>", "their attributes: JSON, @FILE, or - for standard input", "{}")
   .option("--agent <name>", "the agent that makes the call")
   .option("--conversation <id>", "the conversation's id")

@@ -1,5 +1,6 @@
 import type { PartitionView, Store } from "@toolyard/store";
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
+import { positiveInteger } from "../options.ts";
 import { visible } from "../visible.ts";
 
 const columns = ["partition", "tenants", "slot", "primary"] as const;
@@ -11,7 +12,7 @@ const listCommand = new Command("list")
 
 const addCommand = new Command("add")
   .description("add partitions for new tenants, which cannot be undone")
-  .argument("[count]", "how many", wholeNumber, 1)
+  .argument("[count]", "how many", positiveInteger, 1)
   .option("--json", "print all partitions as JSON")
   .action((count: number, { json }: { json?: true }) => listAfter((store) => store.partitions.add(count), json));
 
@@ -19,11 +20,6 @@ export const partitionsCommand = new Command("partitions")
   .description("list and add the partitions of the Redis in REDIS_URL")
   .addCommand(listCommand)
   .addCommand(addCommand);
-
-function wholeNumber(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be a whole number above 0.");
-}
 
 async function listAfter(change: (store: Store) => Promise<void>, json = false): Promise<void> {
   const { connectStore, createLog, readConfig } = await import("@toolyard/runtime");

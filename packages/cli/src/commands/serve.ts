@@ -1,6 +1,6 @@
 import type { Flags, StartService } from "@toolyard/runtime";
 import { Argument, Command } from "commander";
-import { appOption, portOption } from "../options.ts";
+import { appOption, portOption, repeated } from "../options.ts";
 import { serviceModules, serviceNames } from "../services.ts";
 
 export const serveCommand = new Command("serve")
@@ -13,7 +13,7 @@ export const serveCommand = new Command("serve")
   .option(
     "--pool <name>",
     "a pool for the executor to serve, or '*' for all; may be repeated (default: default)",
-    (pool: string, earlier: string[] = []) => [...earlier, pool],
+    repeated,
   )
   .action(async (names: string[], flags: Flags & { app: string }) => {
     const { readConfig, serve } = await import("@toolyard/runtime");

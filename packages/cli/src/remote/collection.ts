@@ -1,5 +1,6 @@
 import type { List, ToolyardClient } from "@toolyard/client";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { positiveInteger } from "../options.ts";
 import { ask, withGatewayOptions } from "./gateway.ts";
 import { fieldLines, print } from "./print.ts";
 
@@ -10,7 +11,7 @@ export const idArgument = new Argument("<id>", "as the list shows it").argParser
 
 export const actorOption = new Option("--actor <id>", "who decides, for the audit record").makeOptionMandatory();
 
-export const limitOption = new Option("--limit <number>", "how many at most").argParser(positiveNumber).default(100);
+export const limitOption = new Option("--limit <number>", "how many at most").argParser(positiveInteger).default(100);
 
 /** For a command that has `limitOption`. It follows the pages until it has that many entries, or all. */
 export async function printList(
@@ -67,9 +68,4 @@ export function collectionCommand<Status extends string>(
     });
 
   return parent;
-}
-
-function positiveNumber(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be a whole number from 1.");
 }
