@@ -139,3 +139,14 @@ test("one function answers many runs at once, each from its own history", async 
   expect(await Promise.all(answers)).toEqual(names);
   expect(claude.requests).toEqual([]);
 });
+
+test("a thread's history counts towards the input tokens and the context window", async () => {
+  const { client } = await start(() => reply.text("Go on."), { contextWindowTokens: 1000 });
+  const send = (length, thread) =>
+    client.beta.messages.create({ ...question, messages: [{ role: "user", content: "a".repeat(length) }], thread });
+  const after = ({ id }) => ({ type: "continue", previous_message_id: id });
+  const first = await send(3000, { type: "create" });
+  const second = await send(1, after(first));
+  expect(second.usage.input_tokens).toBeGreaterThan(first.usage.input_tokens);
+  await expect(send(2000, after(second))).rejects.toThrow("prompt is too long");
+});

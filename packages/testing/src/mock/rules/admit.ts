@@ -39,7 +39,8 @@ export function admit(incoming: IncomingMessage, text: string, options: MockRule
     tools: body.tools ?? [],
     apiVersion,
     betas: String(incoming.headers["anthropic-beta"] ?? "").split(/\s*,\s*/),
-    estimatedTokens: estimateTokens(text.length),
+    // A request that continues a thread sends only its new messages, but its prompt is the whole history.
+    estimatedTokens: estimateTokens((body === sent ? text : JSON.stringify(body)).length),
   };
   checkTools(request, options.toolsMax);
   checkSettings(request);
