@@ -38,6 +38,7 @@ export class Interference {
   /** A call keeps its first key. With one that changed at every asking it would never start, and show nothing. */
   async operationKey(context: TargetContext): Promise<string> {
     const key = await (this.#tool.operationKey as (context: TargetContext) => string)(context);
+    // An empty or mistyped key is passed on as it is, so that the gate refuses it.
     if (!Number.isFinite(key) && (typeof key !== "string" || key === "")) return key;
     this.keys.add(String(key));
     const kept = this.#keyByConversation.get(context.conversationId) ?? digest(this.#salt, String(key));
