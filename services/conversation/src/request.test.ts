@@ -30,8 +30,8 @@ test("an agent can switch caching off, or place every breakpoint itself", () => 
   expect(JSON.stringify(request({ system })).match(/cache_control/g)).toHaveLength(4);
 });
 
-test("a caller's breakpoints and lone surrogates are not sent", () => {
-  const history = [{ role: "user", content: [{ type: "text", text: "\ud83d 😀 \\ud83d", cache_control: ephemeral }] }];
+test("lone surrogates are not sent", () => {
+  const history = [{ role: "user", content: [{ type: "text", text: "\ud83d 😀 \\ud83d" }] }];
   expect(request({}, { history }).body.messages[0].content).toEqual([{ type: "text", text: "\ufffd 😀 \\ud83d" }]);
 });
 

@@ -44,10 +44,10 @@ export function requestFor(agent: Agent, setup: Setup, transcript: Transcript, m
     body: wellFormed({
       ...params,
       model: agent.model,
-      max_tokens: agent.maxTokens ?? (params.max_tokens as number | undefined) ?? defaultMaxTokens,
+      max_tokens: agent.maxTokens ?? defaultMaxTokens,
       system: system.length > 0 ? system : undefined,
       tools: tools.length > 0 ? tools : undefined,
-      messages: transcript.messages.map(withoutBreakpoints),
+      messages: transcript.messages,
       cache_control: cache_control && breakpoints < maxBreakpoints ? cache_control : undefined,
       container: containerFor(params.container, memo, transcript),
       stream: true,
@@ -66,12 +66,6 @@ function withCachedPrefix(setup: Setup, cache_control: unknown): Setup {
   if (setup.system.length > 0) return { ...setup, system: mark(setup.system, setup.system.length - 1) };
   const lastLoaded = setup.tools.findLastIndex((tool) => !tool.defer_loading);
   return { ...setup, tools: mark(setup.tools, lastLoaded) };
-}
-
-/** A caller's breakpoints would pile up with each follow-up, until the API refused every request of the run. */
-function withoutBreakpoints(message: Message): Message {
-  if (message.role !== "user" || typeof message.content === "string") return message;
-  return { ...message, content: message.content.map((block) => ({ ...block, cache_control: undefined })) };
 }
 
 /** Code that is waiting for results needs its container. Otherwise one that has expired is left for a new one. */
