@@ -27,6 +27,11 @@ export function wellFormedJson(value: unknown): string | undefined {
   const json: string | undefined = JSON.stringify(value, (_, child: unknown) =>
     typeof child === "bigint" ? child.toString() : child,
   );
-  if (!json?.includes("\\ud")) return json;
+  return json && withoutLoneSurrogates(json);
+}
+
+/** `JSON.stringify` escapes lone surrogates and no others. Escaped backslashes are matched so as to be passed over. */
+export function withoutLoneSurrogates(json: string): string {
+  if (!json.includes("\\ud")) return json;
   return json.replace(/\\(?:\\|ud[89a-f]..)/g, (match) => (match === "\\\\" ? match : "\ufffd"));
 }

@@ -3,7 +3,7 @@ export * from "./anthropic-tool.ts";
 export * from "./app.ts";
 export * from "./approval.ts";
 export * from "./auth.ts";
-export { boundedText, isBlank, wellFormedJson } from "./bounded-text.ts";
+export { boundedText, isBlank, wellFormedJson, withoutLoneSurrogates } from "./bounded-text.ts";
 export * from "./budget.ts";
 export * from "./content.ts";
 export * from "./cost.ts";

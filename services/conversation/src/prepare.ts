@@ -1,5 +1,4 @@
-import type { Tariff } from "@toolyard/core";
-import { type AnthropicClient, type Log, type ModelPrice, priceOf, type Stop } from "@toolyard/core";
+import { type AnthropicClient, type Log, type ModelPrice, priceOf, type Stop, type Tariff } from "@toolyard/core";
 import { type Catalog, serverToolsOf, toolsOf } from "@toolyard/gates";
 import type { Step } from "@toolyard/store";
 import type { Claude } from "./claude.ts";

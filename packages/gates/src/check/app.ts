@@ -7,6 +7,7 @@ import {
   type Retention,
   signingSecretForm,
   type Webhook,
+  webhookEvents,
 } from "@toolyard/core";
 import type { SchemaObject } from "../schema/schema.ts";
 import { literal } from "../schema/wording.ts";
@@ -43,7 +44,7 @@ const webhook = exactly<Webhook>({
     (url) => typeof url === "string" && /^https?:\/\//i.test(url) && URL.canParse(url),
   ),
   secret: discreetly(signingSecretForm, isSigningSecret),
-  events: optional(listOf(among("approval.requested", "operation.uncertain", "run.ended"))),
+  events: optional(listOf(among(...webhookEvents))),
 });
 
 const price = exactly<ModelPrice>({
