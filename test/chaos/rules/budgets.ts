@@ -1,4 +1,4 @@
-import { usagePerReply } from "../terms.ts";
+import { tools, usagePerReply } from "../terms.ts";
 import type { Rule } from "./rule.ts";
 
 const tokensPerReply = usagePerReply.input_tokens + usagePerReply.output_tokens;
@@ -8,7 +8,7 @@ const roundingUsd = 1e-7;
 export const nothingChargedTwice: Rule = function* ({ turns, calls, audit, spending }) {
   const writes = new Map<string, number>();
   for (const { turn, name } of calls) {
-    if (name.startsWith("write")) writes.set(turn.actor, (writes.get(turn.actor) ?? 0) + 1);
+    if (tools[name].effect === "write") writes.set(turn.actor, (writes.get(turn.actor) ?? 0) + 1);
   }
   for (const { actor, calls, hasConversation } of turns) {
     if (!hasConversation) continue;

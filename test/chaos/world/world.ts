@@ -28,7 +28,8 @@ export interface World {
   stop(): Promise<void>;
 }
 
-const replicas = ["gateway", "executor", "executor", "aggregator"] as const;
+/** Beyond the one of each service that a fleet starts with. */
+const extraProcesses = ["gateway", "executor", "executor", "aggregator"] as const;
 
 /** The errors that the app's own hooks cause. No fault should make a service log any other. */
 const expectedErrors = /^(A policy failed|A hook failed|A write threw|Reconciliation failed)/;
@@ -84,7 +85,7 @@ export async function startWorld(
       },
     });
     stops.push(() => Promise.all([fleet.stop(), ...fleet.all.map((each) => each.kill())]));
-    await Promise.all(replicas.map((service) => fleet.add(service)));
+    await Promise.all(extraProcesses.map((service) => fleet.add(service)));
     return { fleet, redisUrl: (cluster ?? redis).url, redis, cluster, proxy, downstreamUrl, replies, surprises, stop };
   } catch (error) {
     await stop();
