@@ -16,7 +16,6 @@ export class Context implements Omit<HookContext, "input"> {
   static readonly #signal: PropertyDescriptor = {
     enumerable: true,
     get(this: Context) {
-      this.#controller ??= new AbortController();
       return this.#controller.signal;
     },
   };
@@ -36,7 +35,7 @@ export class Context implements Omit<HookContext, "input"> {
   declare readonly signal: AbortSignal;
   declare readonly log: Log;
   readonly #subject: Subject;
-  #controller: AbortController | undefined;
+  #madeController: AbortController | undefined;
 
   constructor(subject: Subject, use: Use) {
     const { turn, tool } = subject;
@@ -52,7 +51,11 @@ export class Context implements Omit<HookContext, "input"> {
   }
 
   static abort(context: Context, reason: unknown): void {
-    context.#controller ??= new AbortController();
     context.#controller.abort(reason);
+  }
+
+  get #controller(): AbortController {
+    this.#madeController ??= new AbortController();
+    return this.#madeController;
   }
 }

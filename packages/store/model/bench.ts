@@ -48,9 +48,10 @@ const webhooks = { "operation.uncertain": ["endpoint"] };
 /** It only looks on: each command's moves are listed in the reply. */
 const tracer = `
 effects.trace = {}
-for name, command in pairs(Commands) do
-  Commands[name] = function(args) table.insert(effects.trace, {}) return command(args) end
-end
+local untraced = Commands
+Commands = memo(function(name)
+  return function(args) table.insert(effects.trace, {}) return untraced[name](args) end
+end)
 local move = Calls.move
 function Calls.move(call, to, facts)
   local copy = cjson.decode(cjson.encode(call))
@@ -112,7 +113,7 @@ export class Bench {
   async load(edits: readonly Edit[] = []): Promise<void> {
     const source = editedScript([
       ["redis.call('TIME')", "{ 0, header.now * 1000 }"],
-      ["\nQueries['", `${tracer}\nQueries['`],
+      ["\nlocal Queries =", `${tracer}\nlocal Queries =`],
       ...edits,
     ]);
     this.#sha = (await this.redis.script("LOAD", source)) as string;

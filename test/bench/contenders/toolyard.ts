@@ -65,6 +65,8 @@ export async function startToolyard(fsync: Fsync, { slots, env, claudeUrl, ...ap
     },
     claudeUrl,
     on: { redis, redisUrl: redis.url, servers: [redis], stop: redis.stop },
+    // Collecting logs is no part of the work, and would take cores from it.
+    discardsInfoLogs: true,
     onLog: (line) => line.level === "info" || console.error(formatLogLine(line)),
   });
   // `fetch` would cost several times the CPU, on cores that the services need.

@@ -30,8 +30,8 @@ export interface FleetOptions extends ReplicaOptions {
   /** Runs the services in one process. */
   together?: boolean;
   restartOnExit?: boolean;
-  /** With `false` the fleet is returned once it listens, which needs no Redis. */
-  waitUntilReady?: boolean;
+  /** `info` lines are still written, but nobody reads them. */
+  discardsInfoLogs?: boolean;
   /** Gives up a start that is still waiting. */
   signal?: AbortSignal;
   onLog?: (line: LogLine) => void;
@@ -94,6 +94,7 @@ export async function startFleet(options: FleetOptions): Promise<Fleet> {
       pools: own.pools ?? options.pools ?? ["*"],
       // This process has read any .env file. Reading it again would bring back a variable that was removed.
       env: { ...process.env, TOOLYARD_ENV_FILE: devNull, ...options.env, ...sharedEnv, ...own.env },
+      discardsInfoLogs: options.discardsInfoLogs,
       onLog,
       onExit: (dead) => options.restartOnExit && !stopped && revive(dead),
     });
@@ -112,7 +113,7 @@ export async function startFleet(options: FleetOptions): Promise<Fleet> {
   const first = groups.map((names) => create(names, options.port ?? 0));
   const started = first.map(async (each) => {
     await each.start();
-    if (options.waitUntilReady !== false) await each.ready();
+    await each.ready();
   });
   const aborted = signal ? [once(signal, "abort").then(() => signal.throwIfAborted())] : [];
   await Promise.race([Promise.all(started), ...aborted]).catch(async (error: unknown) => {

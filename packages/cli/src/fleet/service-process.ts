@@ -12,6 +12,7 @@ export interface ProcessOptions {
   port: number;
   pools: readonly string[];
   env: NodeJS.ProcessEnv;
+  discardsInfoLogs?: boolean;
   onLog(line: LogLine): void;
   /** Called when a process that had been listening ends. */
   onExit(process: ServiceProcess): void;
@@ -83,7 +84,7 @@ export class ServiceProcess {
   async start(): Promise<void> {
     if (this.#retired) throw new Error(`The ${this.name} process was stopped for good.`);
     if (this.isRunning) throw new Error(`The ${this.name} process is already running.`);
-    const { services, app, port, pools, env, onLog, onExit } = this.#options;
+    const { services, app, port, pools, env, discardsInfoLogs, onLog, onExit } = this.#options;
     const flags = [`--app=${app}`, `--port=${this.url ? new URL(this.url).port : port}`, "--ops-port=0"];
     const serve = ["serve", ...services, ...flags, ...pools.map((pool) => `--pool=${pool}`)];
     const child = spawnTethered([process.execPath, cliPath, ...serve], { env });
@@ -101,6 +102,7 @@ export class ServiceProcess {
 
     await new Promise<void>((resolve, reject) => {
       createInterface({ input: child.stdout }).on("line", (text) => {
+        if (listening && discardsInfoLogs && text.startsWith('{"level":"info"')) return;
         const line = parseLogLine(text, source);
         if (!listening && line.msg === "Listening" && typeof line.opsUrl === "string") {
           listening = true;

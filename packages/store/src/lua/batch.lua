@@ -1,6 +1,6 @@
 -- Runs a batch of requests, each `{ command?, query?, args }`, as one atomic step.
 --
--- A client has one batch in flight, and ioredis sends it again if the reply was lost. The receipt
+-- A client has one batch in flight, and sends it again if the reply was lost. The receipt
 -- makes that harmless: the commands are skipped and give their first answers. Queries run last and
 -- run again, which keeps inputs and results out of the receipt.
 --
@@ -15,7 +15,7 @@ end
 
 local function runCommand(request)
   local answer = Commands[request.command](request.args)
-  Slots.handOn()
+  if isLoaded(Slots) then Slots.handOn() end
   return answer
 end
 
@@ -27,12 +27,9 @@ local function runCommands(requests, receipt)
     if not ok or answer == nil then answer = cjson.null end
     receipt.answers[i] = answer
   end
-  Audit.flush()
-  Lanes.flush()
-  Sorted.flush()
-  Index.flush()
-  Records.flush()
-  Signals.flush()
+  for _, module in ipairs({ Audit, Lanes, Sorted, Index, Records, Signals }) do
+    if isLoaded(module) then module.flush() end
+  end
 end
 
 -- A list goes back as Redis's own, which spares escaping the payloads in it.

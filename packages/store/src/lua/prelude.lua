@@ -1,4 +1,4 @@
--- What every other file may use. script.ts puts `successors` and the module tables above this.
+-- What every other file may use. script.ts adds `successors`, and a table for each module.
 --
 -- KEYS[1]  the partition's key prefix; every key shares its hash tag, and so its cluster slot. No key has this name,
 --          so while the slot migrates Redis answers ASK, and the script never sees half of the partition
@@ -23,6 +23,23 @@ local function memo(make)
     return value
   end })
 end
+
+-- A module's table stays empty until it is first read. Then its file runs.
+local runModule
+local moduleNames = {}
+local unloaded = { __index = function(module, field)
+  setmetatable(module, nil)
+  runModule(moduleNames[module])
+  return module[field]
+end }
+
+local function newModule(name)
+  local module = setmetatable({}, unloaded)
+  moduleNames[module] = name
+  return module
+end
+
+local function isLoaded(module) return next(module) ~= nil end
 
 local keys = memo(function(kind)
   local start = KEYS[1] .. kind

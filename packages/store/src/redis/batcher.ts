@@ -26,9 +26,10 @@ export interface Transport {
   apply(effects: Effects): void;
 }
 
-interface Pending extends SendOptions {
+interface Pending {
   name: string;
   text: string;
+  options: SendOptions;
   resolve(value: unknown): void;
   reject(error: Error): void;
 }
@@ -36,7 +37,7 @@ interface Pending extends SendOptions {
 /** Redis serves nobody else during a script, so a batch is kept to a few milliseconds. */
 const maxRequests = 128;
 const maxBytes = 1024 * 1024;
-const unhurriedMs = 20;
+const unhurriedMs = 250;
 const resendMs = 50;
 const withdrawn = "{}";
 
@@ -63,7 +64,7 @@ export class Batcher {
     }
     return new Promise<T>((resolve, reject) => {
       const name = request.command ?? request.query ?? "";
-      this.#pending.push({ name, text: JSON.stringify(request), resolve, reject, ...options });
+      this.#pending.push({ name, text: JSON.stringify(request), options, resolve, reject });
       if (options.isUnhurried) this.#timer ??= setTimeout(() => this.#flush(), unhurriedMs);
       else this.#flush();
     });
@@ -88,7 +89,7 @@ export class Batcher {
       await new Promise(setImmediate);
       const batch = this.#nextBatch();
       if (batch.length > 0) await this.#deliver(batch);
-    } while (this.#pending.some(({ isUnhurried }) => !isUnhurried || !this.#timer));
+    } while (this.#pending.some(({ options }) => !options.isUnhurried || !this.#timer));
     this.#sending = undefined;
   }
 
@@ -104,7 +105,7 @@ export class Batcher {
   /** A batch keeps its sequence number when it is sent again, so the script runs its commands at most once. */
   async #deliver(batch: Pending[]): Promise<void> {
     const header = { client: this.#client, sequence: ++this.#sequence };
-    const awaitsReplicas = batch.some(({ onReplicated }) => onReplicated);
+    const awaitsReplicas = batch.some(({ options }) => options.onReplicated);
     probe("before", batch);
     for (;;) {
       try {
@@ -124,11 +125,11 @@ export class Batcher {
   /** What a caller was told had failed must not be sent once Redis is back, perhaps much later. */
   #withdrawImpatient(batch: Pending[], cause: unknown): void {
     for (const request of [...batch, ...this.#pending]) {
-      if (!request.failsFast) continue;
+      if (!request.options.failsFast) continue;
       request.reject(new StoreUnavailableError(cause));
       request.text = withdrawn;
     }
-    this.#pending = this.#pending.filter(({ failsFast }) => !failsFast);
+    this.#pending = this.#pending.filter(({ options }) => !options.failsFast);
   }
 
   #answer(batch: Pending[], reply: Reply, isReplicated: boolean): void {
@@ -136,7 +137,7 @@ export class Batcher {
     this.#transport.apply(effects);
     batch.forEach((request, index) => {
       const { value, fault } = outcomes[index] ?? {};
-      request.onReplicated?.(isReplicated);
+      request.options.onReplicated?.(isReplicated);
       if (fault === undefined) request.resolve(value);
       else request.reject(new StoreFaultError(request.name, fault));
     });

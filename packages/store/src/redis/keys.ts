@@ -24,7 +24,7 @@ export type KeyKind =
   | "lane" // sorted set: work that is ready, in fair order
   | "places" // sorted set: each tenant's last place in a lane
   | "suspects" // sorted set: work that was with workers when they died
-  | "lanes" // hash: each lane's clock and wake number
+  | "lanes" // hash: each lane's clock, wake number and listener
   | "lease" // string: what one take handed out
   | "leases" // sorted set: when each lease ends
   | "due" // sorted set: everything that waits for a time
@@ -60,7 +60,7 @@ export const sharedKeys = {
   reporter: "toolyard:{0}:shared:reporter",
 } as const;
 
-export type Channel = "changes" | "aborts";
+export type Channel = "changes" | "aborts" | `wakes:${string}`;
 
 export function channelOf(partition: number, channel: Channel): string {
   return partitionPrefix(partition) + channel;

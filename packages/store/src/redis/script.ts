@@ -8,10 +8,14 @@ export function readLua(path: string): string {
   return readFileSync(new URL(path, folder), "utf8");
 }
 
-function each(group: string, wrap: (name: string, source: string) => string): string[] {
+function namesIn(group: string): string[] {
   return readdirSync(new URL(group, folder))
     .sort()
-    .map((file) => wrap(file.replace(".lua", ""), readLua(`${group}/${file}`)));
+    .map((file) => file.replace(".lua", ""));
+}
+
+function tableOf(module: string): string {
+  return module.charAt(0).toUpperCase() + module.slice(1);
 }
 
 function lifecycleTable(): string {
@@ -21,20 +25,33 @@ function lifecycleTable(): string {
   return `local successors = { ${rows.join(", ")} }`;
 }
 
-/** Redis scripts cannot import one another, so the files under lua/ are joined into one. */
+/** A Lua function of `name`, which runs the file of that name. */
+function chooser(group: string, wrap: (source: string) => string): string {
+  const branches = namesIn(group).map(
+    (name) => `if name == '${name}' then\n${wrap(readLua(`${group}/${name}.lua`))}\nend`,
+  );
+  return `function(name)\n${branches.join("\n")}\nend`;
+}
+
+/**
+ * Redis scripts cannot import one another, so the files under lua/ are joined into one. A script starts afresh
+ * for every batch, and defining all of its functions would cost more than a lone turn's commands. So a file runs
+ * only when something in it is first wanted.
+ */
 export function buildScript(): string {
-  const tables = each("modules", (name) => name.charAt(0).toUpperCase() + name.slice(1));
+  const modules = namesIn("modules");
   const script = {
     source: [
       // Work that was accepted must be able to finish when memory is short, since that is what frees it.
       "#!lua flags=allow-oom",
       lifecycleTable(),
-      ...[...tables, "Stages", "Commands", "Queries"].map((table) => `local ${table} = {}`),
       readLua("prelude.lua"),
-      ...each("modules", (_, source) => `do\n${source}end`),
-      ...each("stages", (name, source) => `Stages.${name} = (function()\n${source}end)()`),
-      ...each("commands", (name, source) => `Commands['${name}'] = function(args)\n${source}end`),
-      ...each("queries", (name, source) => `Queries['${name}'] = function(args, answer)\n${source}end`),
+      ...modules.map((name) => `local ${tableOf(name)} = newModule('${name}')`),
+      "local Stages",
+      `runModule = ${chooser("modules", (source) => `${source}return`)}`,
+      `Stages = memo(${chooser("stages", (source) => source)})`,
+      `local Commands = memo(${chooser("commands", (source) => `return function(args)\n${source}end`)})`,
+      `local Queries = memo(${chooser("queries", (source) => `return function(args, answer)\n${source}end`)})`,
       readLua("batch.lua"),
     ].join("\n"),
   };

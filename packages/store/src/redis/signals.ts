@@ -1,16 +1,21 @@
-import { type Connect, followPrimary } from "./connection.ts";
+import { randomUUID } from "node:crypto";
+import { type Connect, type Connection, followPrimary } from "./connection.ts";
 import { type Channel, channelOf } from "./keys.ts";
 import type { Partition } from "./partition.ts";
 import type { Partitions } from "./partitions.ts";
 
 /** Hints from the store's scripts that something has changed, so that nothing has to poll. */
 export class Signals {
+  /** Names this process's own channel, on which it is told of work. */
+  readonly address = randomUUID();
   readonly #partitions: Partitions;
   readonly #connect: Connect;
-  readonly #listeners = new Map<string, Set<() => void>>();
+  readonly #changeListeners = new Map<string, Set<() => void>>();
   readonly #abortListeners = new Set<(lease: string, ref: string) => void>();
+  readonly #wakeListeners = new Set<(partition: Partition, lane: string) => void>();
   readonly #wanted = new Set<Channel>();
-  readonly #stops: (() => void)[] = [];
+  readonly #connections = new Map<Partition, Connection>();
+  #unfollow: (() => void) | undefined;
 
   constructor(partitions: Partitions, connect: Connect) {
     this.#partitions = partitions;
@@ -20,10 +25,10 @@ export class Signals {
   /** The listener is also called whenever a hint may have been missed. */
   onChange(ref: string, listener: () => void): () => void {
     this.#want("changes");
-    const listeners = this.#listeners.get(ref) ?? new Set();
-    this.#listeners.set(ref, listeners.add(listener));
+    const listeners = this.#changeListeners.get(ref) ?? new Set();
+    this.#changeListeners.set(ref, listeners.add(listener));
     return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(ref);
+      if (listeners.delete(listener) && listeners.size === 0) this.#changeListeners.delete(ref);
     };
   }
 
@@ -32,41 +37,64 @@ export class Signals {
     this.#abortListeners.add(listener);
   }
 
+  onWake(listener: (partition: Partition, lane: string) => void): void {
+    this.#want(`wakes:${this.address}`);
+    this.#wakeListeners.add(listener);
+  }
+
   close(): void {
-    for (const stop of this.#stops) stop();
+    this.#unfollow?.();
+    for (const redis of this.#connections.values()) redis.disconnect();
   }
 
   #want(channel: Channel): void {
     if (this.#wanted.has(channel)) return;
     this.#wanted.add(channel);
-    this.#stops.push(this.#partitions.follow((partition) => this.#listen(partition, channel)));
+    for (const [partition, redis] of this.#connections) this.#subscribe(partition, redis);
+    this.#unfollow ??= this.#partitions.follow((partition) => this.#listen(partition));
   }
 
-  /** Each partition is heard at its own primary, so its hints depend on no other node. */
-  #listen(partition: Partition, channel: Channel): void {
+  /** The channels are sharded, so a partition's hints depend on its own primary alone, and burden no other node. */
+  #listen(partition: Partition): void {
     const redis = this.#connect(partition.number, "signals");
-    this.#stops.push(() => redis.disconnect());
+    this.#connections.set(partition, redis);
     followPrimary(redis, partition.redis);
-
-    const catchUp = (): void => {
-      // While its commands are cut off a listener could not read what has changed.
-      if (channel === "changes" && partition.isConnected()) this.#receive(channel, [...this.#listeners.keys()]);
-    };
-    partition.redis.on("ready", catchUp);
+    partition.redis.on("ready", () => this.#catchUp(partition));
     redis
       .on("error", () => {})
-      // If this fails the connection has dropped, and subscribes again when it is back.
-      .on("ready", () => redis.subscribe(channelOf(partition.number, channel)).then(catchUp, () => {}))
-      .on("message", (_, topics: string) => this.#receive(channel, topics.split(" ")));
+      .on("ready", () => this.#subscribe(partition, redis))
+      // Redis has ended the subscriptions, because their slot has left it.
+      .on("moved", () => redis.stream.destroy())
+      .on("smessage", (channel: string, topics: string) => this.#receive(partition, channel, topics.split(" ")));
   }
 
-  #receive(channel: Channel, topics: readonly string[]): void {
+  #subscribe(partition: Partition, redis: Connection): void {
+    if (redis.status !== "ready") return;
+    const channels = [...this.#wanted].map((channel) => channelOf(partition.number, channel));
+    redis.ssubscribe(...channels).then(
+      () => this.#catchUp(partition),
+      // A new connection subscribes again.
+      () => redis.stream.destroy(),
+    );
+  }
+
+  #catchUp(partition: Partition): void {
+    // While its commands are cut off a listener could not read what has changed.
+    if (partition.isConnected()) for (const ref of [...this.#changeListeners.keys()]) this.#changed(ref);
+  }
+
+  #changed(ref: string): void {
+    for (const listener of this.#changeListeners.get(ref) ?? []) listener();
+  }
+
+  #receive(partition: Partition, channel: string, topics: readonly string[]): void {
     for (const topic of topics) {
-      if (channel === "changes") {
-        for (const listener of this.#listeners.get(topic) ?? []) listener();
-      } else {
+      if (channel === channelOf(partition.number, "changes")) this.#changed(topic);
+      else if (channel === channelOf(partition.number, "aborts")) {
         const [lease = "", ref = ""] = topic.split("/");
         for (const listener of this.#abortListeners) listener(lease, ref);
+      } else {
+        for (const listener of this.#wakeListeners) listener(partition, topic);
       }
     }
   }

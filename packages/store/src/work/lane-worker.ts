@@ -51,6 +51,10 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
     this.#unfollow = backend.partitions.follow((partition) => {
       for (const lane of options.lanes)
         this.#feeds.push(new Feed(lane, partition, backend.leaseMs, () => this.#pump()));
+      partition.redis.on("ready", () => this.#pump());
+    });
+    backend.signals.onWake((partition, lane) => {
+      this.#feeds.find((feed) => feed.partition === partition && feed.lane === lane)?.hearHint();
     });
     if (options.hearsAborts) {
       backend.signals.onAbort((token, ref) => {
@@ -75,7 +79,7 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
     for (let step = 0; step < this.#feeds.length; step++) {
       const feed = this.#feeds[(first + step) % this.#feeds.length] as Feed;
       if (this.#isStopping) feed.finishJob();
-      else if (feed.isTaking || this.#room === 0) continue;
+      else if (feed.isTaking || this.#room === 0 || !feed.partition.isConnected()) continue;
       else if (!feed.hasWork) feed.finishJob();
       else {
         const take = this.#takeAndWork(feed).finally(() => this.#takes.delete(take));
@@ -108,10 +112,12 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
   }
 
   async #take(feed: Feed, lease: Lease): Promise<T[]> {
-    const { lane, wasWoken } = feed;
-    const count = Math.min(this.#room, maxTake);
-    const { leaseMs, log } = this.#backend;
-    const args = { lane, lease: lease.token, leaseMs, count, wasWoken, acceptsSuspect: this.#acceptsSuspect };
+    const { lane, wasWoken, listens } = feed;
+    const { partitions, signals, leaseMs, log } = this.#backend;
+    // A take keeps its room for as long as its partition is away, so it leaves some for the others.
+    const count = Math.min(partitions.all.length > 1 ? Math.ceil(this.#room / 2) : this.#room, maxTake);
+    const [acceptsSuspect, address] = [this.#acceptsSuspect, signals.address];
+    const args = { lane, lease: lease.token, leaseMs, count, wasWoken, acceptsSuspect, address, listens };
     this.#room -= count;
     feed.isTaking = true;
     feed.hasWork = feed.wasWoken = false;
@@ -124,7 +130,8 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
     if (items.some(({ isSuspect }) => isSuspect)) this.#acceptsSuspect = false;
     this.#room += count - items.length;
     feed.isTaking = false;
-    feed.hasWork ||= taken?.hasMore ?? false;
+    // It takes until it finds nothing. That last take usually shares a batch with the reports of this one.
+    feed.hasWork ||= items.length > 0 || taken?.hasMore === true;
     this.#pumpSoon();
     return items;
   }

@@ -1,5 +1,6 @@
--- Asks for a new wake-up job, because the last one was never added or died with its worker.
+-- Asks for a new wake-up job, because the last wake-up was lost or its worker is leaving.
 -- args    lane
 
-Lanes.load(args.lane).wokenAt = nil
+local lane = Lanes.load(args.lane)
+lane.wokenAt, lane.listener = nil, nil
 Lanes.wake(args.lane)

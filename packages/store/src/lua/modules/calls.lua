@@ -89,7 +89,6 @@ function Calls.move(call, state, facts)
   if state == 'parked' then Records.count('parkedCalls', 1) end
   if call.waitsIn or call.wakesAt then stopWaiting(call) end
   call.state = state
-  -- Setting an absent field to nil makes room for it, which can cost as much as the rest of a move.
   if state ~= 'running' and call.since then call.lease, call.since = nil, nil end
   if call.holds and not KEEPS_SLOTS[state] then
     Slots.release(call, 'parallel')

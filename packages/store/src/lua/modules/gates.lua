@@ -51,6 +51,14 @@ function Gates.leased(ref, lease)
   return turn and turn.gate and turn.lease == lease and turn or nil
 end
 
+-- The indexes of the calls that are at the gate.
+function Gates.indexes(turn)
+  if turn.indexes then return turn.indexes end
+  local all = {}
+  for index = 1, turn.size do all[index] = index end
+  return all
+end
+
 -- `payload` names the fields of a turn that the service needs.
 function Gates.stage(lane, payload)
   local stage = { load = Turns.load }
@@ -75,8 +83,8 @@ function Gates.stage(lane, payload)
     if not turn then return false end
     local losses = (turn.gateLosses or 0) + 1
     local isGivenUp = losses >= Lanes.MAX_LOSSES
-    for index = 1, isGivenUp and (turn.indexes and #turn.indexes or turn.size) or 0 do
-      local call = Calls.at(turn, turn.indexes and turn.indexes[index] or index)
+    for _, index in ipairs(isGivenUp and Gates.indexes(turn) or {}) do
+      local call = Calls.at(turn, index)
       if not Calls.hasEnded(call) then Calls.fail(call, Calls.WORKER_LOST) end
     end
     Gates.release(turn, not isGivenUp and losses or nil)

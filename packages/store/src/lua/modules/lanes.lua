@@ -15,12 +15,15 @@ end)
 
 function Lanes.load(name) return lanes[name] end
 
--- Asks for a job that wakes one worker, unless one is on its way. The job's id holds the wake
--- number, so a duplicate collapses and a new wake-up is never taken for an old one.
+-- Wakes one worker, unless a wake-up is on its way: the lane's listener if it has one, or else any, by a job.
+-- The job's id holds the wake number, so a duplicate collapses and a new wake-up is never taken for an old one.
 function Lanes.wake(name)
-  local lane = Lanes.load(name)
+  local lane = lanes[name]
   if lane.wokenAt then return end
-  lane.wokenAt, lane.wake = now, lane.wake + 1
+  local listener = lane.listener
+  lane.wokenAt, lane.listener = now, nil
+  if listener and Signals.wake(listener, name) then return end
+  lane.wake = lane.wake + 1
   effects.wakes[name] = lane.wake
 end
 
@@ -34,12 +37,10 @@ local function nextPlace(name, tenant, cost)
   return known[tenant]
 end
 
-local queues = memo(function(name) return 'lane:' .. name end)
-
 -- Returns where the item now waits, as a key without the partition's prefix.
 function Lanes.push(name, ref, cost, losses)
   local isSuspect = losses and losses >= SUSPECT_AFTER_LOSSES
-  local queue = isSuspect and 'suspects:' .. name or queues[name]
+  local queue = isSuspect and 'suspects:' .. name or 'lane:' .. name
   Sorted.add(key(queue), isSuspect and now or nextPlace(name, tenantOf(ref), cost), ref)
   if isSuspect then lanes[name].hasSuspects = true end
   Lanes.wake(name)
@@ -55,7 +56,7 @@ end
 
 -- Takes an item out of where it waits, be that a lane or the line for a slot.
 function Lanes.leave(queue, ref)
-  Sorted.flush()
+  Sorted.flushOne(key(queue))
   redis.call('ZREM', key(queue), ref)
   local name = string.match(queue, '^lane:(.*)')
   if name and redis.call('EXISTS', key(queue)) == 0 then forgetPlaces(name) end
@@ -63,7 +64,7 @@ end
 
 -- Returns the refs, and whether more are waiting.
 function Lanes.pop(name, count)
-  Sorted.flush()
+  Sorted.flushOne(key('lane', name))
   local lane, refs = lanes[name], {}
   local popped = redis.call('ZPOPMIN', key('lane', name), count)
   for i = 1, #popped / 2 do refs[i] = popped[2 * i - 1] end
@@ -85,8 +86,8 @@ function Lanes.flush()
 end
 
 function Lanes.popSuspect(name)
-  Sorted.flush()
-  local lane = Lanes.load(name)
+  Sorted.flushOne(key('suspects', name))
+  local lane = lanes[name]
   local ref = lane.hasSuspects and redis.call('ZPOPMIN', key('suspects', name))[1]
   if not ref then lane.hasSuspects = nil end
   return ref

@@ -16,7 +16,7 @@ local function scopeOf(turn)
 end
 
 function Narrowing.of(scope)
-  local call = Children.callOf(scope)
+  local call = scope.call and Children.callOf(scope)
   return intersect(scope.tools, call and Narrowing.of(scopeOf(call.turn)))
 end
 

@@ -2,11 +2,19 @@
 --
 -- A field holds either a record (a table of numbers and ASCII, stored as JSON) or opaque text.
 -- Payloads are always text, because cjson turns [] into {} and rounds long integers.
+--
+-- Setting a record's absent field to nil makes room for it, which can cost as much as the rest of a move. So on the
+-- path of every call, a field that is usually absent is looked at first.
+
+-- An empty table with room for 16 fields, since Lua sizes one by its constructor. Growing to that takes five rehashes.
+local function roomyTable()
+  return { _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil }
+end
 
 -- What is known of each hash. A field that is absent is false.
-local hashes = memo(function() return {} end)
+local hashes = memo(roomyTable)
 -- The fields that may have changed, each with the text that Redis holds, or true if that is unknown.
-local touched = memo(function() return {} end)
+local touched = memo(roomyTable)
 local emptied, lives, flushed = {}, {}, {}
 -- A command's arguments. It is used again and again, since a list that grows is copied each time it doubles.
 local scratch = {}

@@ -1,5 +1,5 @@
 -- Changes to the busiest sorted sets. A run of additions to one set, or of removals, shares a command.
--- Call `Sorted.flush` before reading such a set.
+-- Flush such a set before reading it.
 
 -- `unpack` has a limit.
 local MAX_ARGUMENTS = 2000
@@ -29,6 +29,10 @@ end
 function Sorted.remove(setKey, member)
   local run = runOf(setKey, 'ZREM')
   run[#run + 1] = member
+end
+
+function Sorted.flushOne(setKey)
+  if runs[setKey] then send(setKey) end
 end
 
 function Sorted.flush()

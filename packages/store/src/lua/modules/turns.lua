@@ -41,10 +41,6 @@ function Turns.queue(turn, lane, calls, losses)
   Lanes.push(lane, turn.ref, calls / (turn.weight or 1), losses)
 end
 
-function Turns.status(turn)
-  return turn.completedAt and 'completed' or turn.approvals and 'awaiting_approval' or 'running'
-end
-
 -- `new` is { ref, size, context, about, inputs, labels, ids, signatures?, limits, fingerprint?, run?, budget?, reported? }.
 -- `labels` and `ids` have a line for each call.
 function Turns.open(new)
@@ -107,7 +103,7 @@ function Turns.waitForPerson(turn, change)
     Timers.set('turn', turn.ref, turn.deadline)
   end
   local run = turn.run and Runs.load(turn.run)
-  if run then Runs.setStatus(run, Turns.status(turn)) end
+  if run then Runs.setStatus(run, turn.approvals and 'awaiting_approval' or 'running') end
   Signals.changed(turn.ref)
   local parent = Children.parentOf(turn)
   if parent then Turns.waitForPerson(parent, change) end
