@@ -74,7 +74,11 @@ test("uncertain operations are listed and resolved", async () => {
     { code: 1, stderr: "Give --applied or --not-applied.\n" },
     { code: 1, stderr: expect.stringContaining("cannot be used with") },
   ]);
-  const resolved = [resolve(paid.id, " --applied --result refund_7"), resolve(unpaid.id, " --not-applied")];
+  expect(await resolve(unpaid.id, " --not-applied --attempt 2")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("409"),
+  });
+  const resolved = [resolve(paid.id, " --applied --result refund_7"), resolve(unpaid.id, " --not-applied --attempt 1")];
   expect(await Promise.all(resolved)).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect((await tenant.call("write", "paid"))[0].text).toBe("refund_7");
   expect(await tenant.call("write", "unpaid")).toBe("did unpaid");

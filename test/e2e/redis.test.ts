@@ -4,6 +4,7 @@ import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import { expect, onTestFinished, test } from "vitest";
 import { keyOf, sharedKeys } from "../../packages/store/src/redis/keys.ts";
+import { toolyard } from "../support/command.ts";
 import { eventually, sharedRemoteYard } from "../support/remote-yard.ts";
 
 // These tests harm their Redis, so they run in order, and each but the last mends what it did.
@@ -63,8 +64,10 @@ test("a wake-up still happens if a job that is kept or active has its id", async
   const options = { connection: operator, prefix: keyOf(0, "queue") };
   const [queue, holder] = [new Queue(lane, options), new Worker(lane, null, options)];
   const takeNextId = async () => {
-    const { wake } = JSON.parse((await operator.hget(keyOf(0, "lanes"), lane)) as string);
-    return queue.add("wake", {}, { jobId: `wake-${wake + 1}`, delay: 3_600_000 });
+    const { listener, ...state } = JSON.parse((await operator.hget(keyOf(0, "lanes"), lane)) as string);
+    // With a listener there would be no job at all.
+    await operator.hset(keyOf(0, "lanes"), lane, JSON.stringify(state));
+    return queue.add("wake", {}, { jobId: `wake-${state.wake + 1}`, delay: 3_600_000 });
   };
   expect(await tenant.call("read", "a")).toBe("did a");
 
@@ -125,6 +128,15 @@ test("with TOOLYARD_REPLICAS a write starts only once a replica has its claim", 
   write.release();
   expect(await tenant.result(turn)).toBe("did w");
 });
+
+test.skipIf(process.env.TEST_REDIS === "cluster")(
+  "a database that Redis refuses is not taken for database 0",
+  async () => {
+    const { code, stderr } = await toolyard(["partitions", "list"], { env: { REDIS_URL: `${yard.redis.url}/99` } })
+      .ended;
+    expect([code, stderr]).toEqual([1, expect.stringContaining("refused database 99")]);
+  },
+);
 
 test("a process exits, and will not start, if Redis may evict or holds another format", async () => {
   const { operator, process } = scene();

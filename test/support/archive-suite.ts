@@ -117,12 +117,14 @@ export function archiveSuite(shelve: () => Shelf): void {
   });
 
   test("after a rotation the old key still verifies its records, and is named if it is missing", async () => {
-    const { record, drain, verify, trailWith } = await openBench(shelve());
+    const { record, drain, verify, trailWith, stream } = await openBench(shelve());
     const newKey = auditKey.toUpperCase();
     await record("acme", "a");
     await drain();
     await record("acme", "b");
-    await drain(await trailWith([newKey, auditKey]));
+    const rotated = await trailWith([newKey, auditKey]);
+    expect(await archiveBatch(stream, rotated, 1), "while the old key may still be signing").toBe(0);
+    await vi.waitUntil(() => archiveBatch(stream, rotated, 1), { timeout: 30_000 });
     expect((await verify(await trailWith([newKey, auditKey]))).breaks).toEqual([]);
     expect((await verify(await trailWith([newKey]))).breaks).toMatchObject([{ fault: "unknown_key", seq: 1 }]);
   });

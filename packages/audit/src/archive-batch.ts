@@ -38,6 +38,7 @@ export async function archiveBatch(stream: AuditStream, trail: Trail, entries: n
     if (lines.push(linked.line) % linksAtOnce === 0) await setImmediate();
   }
 
+  if (!(await stream.claimSigning(keyring.keyId))) return 0;
   const next = await trail.archive.append(stream, tail.position, lines);
   await stream.release(pending, { from: position, to: next, heads });
   return pending.length;

@@ -6,7 +6,7 @@ import type { Trail } from "./open.ts";
 
 const restMs = 250;
 const restAfterFaultMs = 1000;
-/** A batch takes eight round trips, and a busy fleet adds up to some thousand records during each. */
+/** A batch takes ten round trips, and a busy fleet adds up to some thousand records during each. */
 const recordsPerBatch = 16_000;
 /** Entries differ in size, so a batch grows from this many only by doubling, while there are more. */
 const usualEntries = 64;

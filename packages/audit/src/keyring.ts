@@ -8,14 +8,15 @@ const macEnding = /,"mac":"[\w-]{43}"}$/;
 
 /** The audit keys. The first signs, and the others verify what was archived before a rotation. */
 export class Keyring {
+  /** Of the key that signs. */
+  readonly keyId: string;
   readonly #keys: ReadonlyMap<string, Hmac>;
-  readonly #keyId: string;
   readonly #sign: Hmac;
   readonly #inputDigests = new Map<string, string>();
 
   constructor(secrets: readonly string[]) {
     this.#keys = new Map(secrets.map(hmacWith).map((sign) => [sign("key id").slice(0, 8), sign]));
-    [this.#keyId, this.#sign] = [...this.#keys][0] as [string, Hmac];
+    [this.keyId, this.#sign] = [...this.#keys][0] as [string, Hmac];
   }
 
   has(keyId: string | undefined): boolean {
@@ -31,7 +32,7 @@ export class Keyring {
   /** The link covers the previous link and every byte of the line before it. */
   link(record: PendingRecord, previous: ChainHead): ChainHead & { line: string } {
     const seq = previous.seq + 1;
-    const body = `${this.open(record)},"seq":${seq},"key_id":"${this.#keyId}"`;
+    const body = `${this.open(record)},"seq":${seq},"key_id":"${this.keyId}"`;
     const mac = this.#sign(`link ${previous.mac} ${body}`);
     return { seq, mac, line: `${body},"mac":"${mac}"}` };
   }

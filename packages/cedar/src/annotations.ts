@@ -1,4 +1,4 @@
-import type { ApprovalRule } from "@toolyard/core";
+import { type ApprovalRule, maxApprovalMs } from "@toolyard/core";
 import { suggestion } from "@toolyard/gates";
 
 export interface Terms {
@@ -11,7 +11,6 @@ type Annotations = Record<string, string | null | undefined>;
 
 const known = ["id", "approval", "expires_in", "reason", "doc"];
 const unitMs: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const yearMs = 365 * 86_400_000;
 
 /** Cedar ignores annotations, so a misspelt or misplaced one would let a call through that was meant to wait. */
 export function termsOf(effect: "permit" | "forbid", annotations: Annotations, report: (fault: string) => void): Terms {
@@ -32,7 +31,7 @@ export function termsOf(effect: "permit" | "forbid", annotations: Annotations, r
 
   const [, amount, unit = ""] = /^\s*(\d+)\s*([smhd])\s*$/.exec(expiresIn ?? "") ?? [];
   const expiresInMs = Number(amount) * (unitMs[unit] ?? 0);
-  if (!(expiresInMs > 0 && expiresInMs <= yearMs)) {
+  if (!(expiresInMs > 0 && expiresInMs <= maxApprovalMs)) {
     report('@expires_in must be like "90s", "15m", "4h" or "2d", and at most a year');
   }
   return { approval: { roles, expiresInMs } };

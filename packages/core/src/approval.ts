@@ -5,6 +5,7 @@ import type { Plan } from "./plan.ts";
 import type { Summary } from "./tool.ts";
 
 export const defaultApprovalMs = 3_600_000;
+export const maxApprovalMs = 365 * 86_400_000;
 
 /** What the app's rule and the tool's ask of an approver, together. */
 export interface ApprovalNeed {

@@ -4,6 +4,7 @@ import {
   defaultApprovalMs,
   type Failure,
   isDecision,
+  maxApprovalMs,
   type Parent,
   type Plan,
   type Policy,
@@ -22,8 +23,6 @@ export interface Ruling {
   failure?: Failure;
   fault?: unknown;
 }
-
-const maxApprovalMs = 365 * 86_400_000;
 
 /** It never throws, and anything but a clear answer comes with a failure. */
 export async function rule(

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import type { Catalog } from "@toolyard/gates";
 import { Store } from "@toolyard/store";
 import type { Logger } from "pino";
@@ -26,6 +27,8 @@ export interface ServeOptions {
  * process should exit with a failure. The caller must exit, since an app may leave timers running.
  */
 export async function serve({ app, config, services }: ServeOptions): Promise<void> {
+  // On a large machine V8 lets a heap grow to four times what is alive before it collects, and six processes add up.
+  setFlagsFromString("--heap-growing-percent=100");
   const rootLog = createLog(config);
   const log = rootLog.child({ service: [...services.keys()].join(",") });
   process.on("unhandledRejection", (err) => log.error({ err }, "A promise was rejected and nothing handled it"));

@@ -55,7 +55,7 @@ end)
 local move = Calls.move
 function Calls.move(call, to, facts)
   local copy = cjson.decode(cjson.encode(call))
-  copy.order = call.turn.callsBefore + call.index
+  copy.order = Turns.terms(call.turn).callsBefore + call.index
   table.insert(effects.trace[#effects.trace], {
     ref = call.ref, from = call.state, to = to, waitsFor = facts and facts.waits_for,
     hasParallelLimit = call.turn.maxParallel ~= nil, call = copy,
@@ -113,7 +113,7 @@ export class Bench {
   async load(edits: readonly Edit[] = []): Promise<void> {
     const source = editedScript([
       ["redis.call('TIME')", "{ 0, header.now * 1000 }"],
-      ["\nlocal Queries =", `${tracer}\nlocal Queries =`],
+      ["\nQueries =", `${tracer}\nQueries =`],
       ...edits,
     ]);
     this.#sha = (await this.redis.script("LOAD", source)) as string;

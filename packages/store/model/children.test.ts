@@ -17,7 +17,7 @@ const take = (lane: string) => send("take", { lane, lease, leaseMs: 1e9, count: 
 const write = { operation: { key: "key", id: operationId(0) } };
 
 async function callsOf(turn: string): Promise<Json[]> {
-  const [, , , [, ...records]] = await ask("turn", { ref: ref(turn) });
+  const [, , , [, , ...records]] = await ask("turn", { ref: ref(turn) });
   return records.map((record: string) => JSON.parse(record));
 }
 

@@ -120,7 +120,7 @@ function report({ item, dice }: Assignment, ask: Ask, granted: Json, outcome: st
 }
 
 function* aggregator({ item }: Assignment, ask: Ask): Work {
-  const [, , signatures, ...calls] = item.texts;
+  const [, , , signatures, ...calls] = item.texts;
   const repeats = (signatures?.split("\n") ?? []).map((signature: string, at: number) => ({
     signature,
     failureDigest: JSON.parse(calls[2 * at]).failure?.code,

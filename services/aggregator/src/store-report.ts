@@ -25,10 +25,11 @@ export function reportStore(context: ServiceContext): { stop(): Promise<void> } 
     for (const tenant of partitions.flatMap(({ neglectedTenants }) => neglectedTenants)) {
       metrics.tenants.note(tenant, { isTrouble: true });
     }
-    const tenants = metrics.tenants
-      .leaders()
-      .map(async (tenant) => ({ tenant, ...(await store.statistics.ofTenant(tenant)) }));
-    return { partitions, tenants: await Promise.all(tenants) };
+    const tenants = metrics.tenants.leaders().map(async (tenant) => {
+      const statistics = await store.statistics.ofTenant(tenant);
+      return statistics ? [{ tenant, ...statistics }] : [];
+    });
+    return { partitions, tenants: (await Promise.all(tenants)).flat() };
   };
 
   metrics.beforeScrape(async () => {

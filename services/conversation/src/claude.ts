@@ -26,6 +26,7 @@ export class Claude {
   readonly #app: App;
   readonly #ownClient: Anthropic | undefined;
   readonly #inFlight = new Set<AbortController>();
+  #isInterrupted = false;
 
   constructor(config: Config, app: App) {
     const { anthropicApiKey: apiKey, anthropicBaseUrl: baseURL } = config;
@@ -49,6 +50,7 @@ export class Claude {
     const { signal } = controller;
     const withdraw = (): void => controller.abort(interruptions.withdrawn);
     if (step.signal.aborted) withdraw();
+    if (this.#isInterrupted) controller.abort(interruptions.shutdown);
     step.signal.addEventListener("abort", withdraw);
     const deadline = setTimeout(() => controller.abort(interruptions.deadline), modelTimeoutMs);
     this.#inFlight.add(controller);
@@ -70,7 +72,9 @@ export class Claude {
     }
   }
 
+  /** It also ends any request that is asked for later. */
   interruptAll(): void {
+    this.#isInterrupted = true;
     for (const controller of this.#inFlight) controller.abort(interruptions.shutdown);
   }
 }

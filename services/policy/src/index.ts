@@ -32,6 +32,7 @@ async function judgeTurn(
     judged.map(async (one) => {
       if (!one) return { failure: toolChanged };
       const trials = await tryShadows(one.hooks, one.plan, one.verdict.rulings);
+      if (trials.length === 0) return one.verdict;
       for (const trial of trials) metrics.tried(one.plan.tool, trial);
       return { ...one.verdict, shadow: trials.filter(({ differs }) => differs).map(({ finding }) => finding) };
     }),

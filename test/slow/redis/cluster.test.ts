@@ -87,6 +87,8 @@ test("a primary's death stops only its own tenants, and its replica has their le
     expect((await tenant.propose([["write", "w"]])).status).toBe(503);
     expect((await fetch(`${yard.url}/readyz`)).status).toBe(200);
     expect(await on[2].call("write", "meanwhile")).toBe("did meanwhile");
+    const metrics = await (await fetch(`${yard.processes.aggregator.opsUrl}/metrics`)).text();
+    expect(metrics).toContain('toolyard_redis_memory_used_bytes{partition="2"}');
   });
 
   expect(await eventually(() => tenant.result(turn))).toBe("did under way");

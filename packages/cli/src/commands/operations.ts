@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { positiveInteger } from "../options.ts";
 import { actorOption, collectionCommand, idArgument } from "../remote/collection.ts";
 import { ask } from "../remote/gateway.ts";
 import { print } from "../remote/print.ts";
@@ -8,6 +9,7 @@ interface ResolutionFlags {
   applied?: true;
   notApplied?: true;
   result?: string;
+  attempt?: number;
 }
 
 const statuses = ["uncertain", "running", "succeeded", "not_applied"] as const;
@@ -24,8 +26,9 @@ operationsCommand
   .option("--applied", "it had its effect, and must not run again")
   .addOption(new Option("--not-applied", "it had no effect, and may run again").conflicts(["applied", "result"]))
   .option("--result <text>", "what the model reads if it asks for the operation again")
-  .action(async (id: string, { actor, applied, notApplied, result }: ResolutionFlags, command: Command) => {
+  .option("--attempt <number>", "its attempts as you saw it; refused if it has run since", positiveInteger)
+  .action(async (id: string, { actor, applied, notApplied, result, attempt }: ResolutionFlags, command: Command) => {
     if (!applied && !notApplied) throw new Error("Give --applied or --not-applied.");
-    const resolution = { actor: { id: actor }, applied: applied === true, result };
+    const resolution = { actor: { id: actor }, applied: applied === true, result, attempt };
     print(command, await ask(command, ({ operations }) => operations.resolve(id, resolution)));
   });

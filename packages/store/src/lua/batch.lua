@@ -19,7 +19,19 @@ local function runCommand(request)
   return answer
 end
 
+-- A turn's calls tend to be claimed and reported together, and are then read together.
+local function fetchCalls(requests)
+  local refs = {}
+  for i = 1, #requests do
+    local command = requests[i].command
+    if command == 'report-attempt' or command == 'claim-call' then refs[#refs + 1] = requests[i].args.ref end
+  end
+  if #refs > 1 then Calls.fetch(refs) end
+end
+
 local function runCommands(requests, receipt)
+  -- If it fails, so will the command whose call is at fault, and only that.
+  pcall(fetchCalls, requests)
   for i = 1, #requests do
     local ok, answer = true, nil
     if requests[i].command then ok, answer = pcall(runCommand, requests[i]) end

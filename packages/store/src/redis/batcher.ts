@@ -108,13 +108,16 @@ export class Batcher {
     const awaitsReplicas = batch.some(({ options }) => options.onReplicated);
     probe("before", batch);
     for (;;) {
+      let hasReply = false;
       try {
         const texts = batch.map(({ text }) => text);
         const { reply, isReplicated } = await this.#transport.run(header, texts, awaitsReplicas);
+        hasReply = true;
         probe("after", batch, reply);
         return this.#answer(batch, reply, isReplicated);
       } catch (error) {
-        if (!isPassing(error)) return rejectAll(batch, new StoreFaultError("a batch", (error as Error).message));
+        if (hasReply || !isPassing(error))
+          return rejectAll(batch, new StoreFaultError("a batch", (error as Error).message));
         if (this.#isClosed) return rejectAll(batch, new StoreUnavailableError(error));
         this.#withdrawImpatient(batch, error);
         await sleep(resendMs);

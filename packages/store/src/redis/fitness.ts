@@ -1,6 +1,7 @@
 import { type Log, newId } from "@toolyard/core";
 import type { RedisMode } from "./address.ts";
 import type { Connection } from "./connection.ts";
+import { isPassing } from "./errors.ts";
 import { partitionPrefix, sharedKeys } from "./keys.ts";
 import type { Partition } from "./partition.ts";
 
@@ -14,6 +15,7 @@ const memoryWatermark = 0.85;
 
 /** Checks the settings of a partition's primary, and notes how full it is. */
 export async function inspectServer(partition: Partition, mode: RedisMode, log: Log): Promise<void> {
+  await inspectDatabase(partition.redis);
   const info = await partition.direct(async (redis) => {
     // Only a command with a key is told that its slot has moved, and an idle process sends no other.
     if (mode === "cluster") await redis.exists(partitionPrefix(partition.number));
@@ -40,6 +42,15 @@ export async function inspectServer(partition: Partition, mode: RedisMode, log: 
     log.warn({ partition: partition.number }, message);
   }
   partition.isMemoryFull = isFull;
+}
+
+/** If Redis refuses the database as it connects, ioredis goes on in database 0, which may be another deployment's. */
+async function inspectDatabase(redis: Connection): Promise<void> {
+  const { db } = redis.options;
+  if (!db) return;
+  await redis.select(db).catch((error: Error) => {
+    throw isPassing(error) ? error : new UnfitError(`Redis refused database ${db} of REDIS_URL: ${error.message}`);
+  });
 }
 
 /** Checks the format of what is stored, and returns the store's id. An empty Redis is given both. */

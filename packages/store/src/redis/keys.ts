@@ -32,6 +32,7 @@ export type KeyKind =
   | "archived" // string: how far the audit archive has come
   | "chains" // hash: the last archived link of each tenant's audit chain
   | "archiver" // string: the process that archives for now
+  | "signer" // string: the id of the audit key that signs for now
   | "counters" // hash
   | "receipt" // string: the answers to a client's last batch
   | "queue"; // BullMQ's keys

@@ -92,6 +92,15 @@ export class Partition {
     }
   }
 
+  /** Takes or keeps a role for one lease. False if another holder has it. */
+  hold(key: string, holder: string): Promise<boolean> {
+    const { leaseMs } = this.#options;
+    return this.direct(async (redis) => {
+      const current = await redis.set(key, holder, "PX", leaseMs, "NX", "GET");
+      return current === null || (current === holder && (await redis.pexpire(key, leaseMs)) === 1);
+    });
+  }
+
   async close(): Promise<void> {
     await this.#batcher.close();
     // The wake-ups of the last batch are still on their way.

@@ -42,6 +42,14 @@ export class AuditStream {
     return holder === null || holder === archiver;
   }
 
+  /**
+   * Whether this process may sign the next batch with this key. Archivers that overlap write the same lines only if
+   * they sign alike, so a new key waits until the last one has not been used for a lease.
+   */
+  claimSigning(keyId: string): Promise<boolean> {
+    return this.#home.hold(this.#home.key("signer"), keyId);
+  }
+
   async position(): Promise<string> {
     return (await this.#home.direct((redis) => redis.get(this.#home.key("archived")))) ?? "";
   }

@@ -20,15 +20,15 @@ export interface TurnContext extends TurnOrigin, Pick<Budget, "maxTurnResultByte
 export function encodeTurn({ origin, calls, budget, requestId }: NewTurn): object {
   const { maxTurnResultBytes, maxRepeatedFailures } = budget;
   const context: TurnContext = {
-    ...origin,
     maxTurnResultBytes,
     maxRepeatedFailures,
     budgetChanges: budgetChanges(budget),
+    ...origin,
   };
   return {
     ref: refOf(origin.tenant, origin.turnId),
     context: JSON.stringify(context),
-    about: members({ ...aboutOrigin(origin), turn_id: origin.turnId, request_id: requestId }),
+    about: members(Object.assign(aboutOrigin(origin), { turn_id: origin.turnId, request_id: requestId })),
     limits: budget,
     size: calls.length,
     inputs: JSON.stringify(calls.map(({ input }) => input)),

@@ -42,9 +42,11 @@ export class Statistics {
     this.#partitions = partitions;
   }
 
+  /** One that is away is left out, so that its outage does not blind the alerts and autoscaling of the others. */
   ofPartitions(): Promise<PartitionStatistics[]> {
+    const connected = this.#partitions.all.filter((partition) => partition.isConnected());
     return Promise.all(
-      this.#partitions.all.map(async (partition) => {
+      connected.map(async (partition) => {
         const { neglected, ...stored } = await partition.ask<Stored>({ query: "statistics", args: {} });
         const neglectedTenants = Object.values(neglected).map((about): string => JSON.parse(`{${about}}`).tenant);
         return { ...stored, partition: partition.number, memory: partition.memory, neglectedTenants };
@@ -52,8 +54,10 @@ export class Statistics {
     );
   }
 
-  async ofTenant(tenant: string): Promise<TenantStatistics> {
+  /** Undefined while its partition is away. */
+  async ofTenant(tenant: string): Promise<TenantStatistics | undefined> {
     const tenantKey = tenantKeyOf(tenant);
-    return (await this.#partitions.of(tenantKey)).ask({ query: "tenant-statistics", args: { tenant: tenantKey } });
+    const home = await this.#partitions.of(tenantKey);
+    return home.isConnected() ? home.ask({ query: "tenant-statistics", args: { tenant: tenantKey } }) : undefined;
   }
 }

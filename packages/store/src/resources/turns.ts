@@ -68,7 +68,8 @@ export interface StoredCall {
 
 interface StoredTurn {
   run?: string;
-  createdAt: number;
+  /** Until it is answered, this is among its terms. */
+  createdAt?: number;
   completedAt?: number;
   /** How many of its calls wait for a person. */
   approvals?: number;
@@ -77,7 +78,7 @@ interface StoredTurn {
 }
 
 /** A call has no record until something happens to it. */
-type OpenCalls = [labels: string, ...records: (string | null)[]];
+type OpenCalls = [terms: string, labels: string, ...records: (string | null)[]];
 type FoundTurn = [record: string, calls: string | null, message: string | null, open?: OpenCalls];
 
 /** A model request that the caller made itself. */
@@ -102,7 +103,7 @@ export function callView(call: StoredCall, { id, name }: CallLabel): CallView {
   };
 }
 
-function openCallViews([labels, ...records]: OpenCalls): CallView[] {
+function openCallViews([, labels, ...records]: OpenCalls): CallView[] {
   return decodeLabels(labels).map((label, at) => callView(JSON.parse(records[at] ?? '{"state":"proposed"}'), label));
 }
 
@@ -129,15 +130,8 @@ export class Turns {
   ): Promise<Admission> {
     const { tenant, conversationId, turnId } = turn.origin;
     const budget = conversationId === undefined ? undefined : conversationRef(turn.origin, conversationId);
-    const args = {
-      turn: {
-        ...encodeTurn(turn),
-        budget,
-        fingerprint: turn.fingerprint,
-        reported: turn.reported && encodeReported(turn.reported),
-      },
-      tenantLimits,
-    };
+    const own = { budget, fingerprint: turn.fingerprint, reported: turn.reported && encodeReported(turn.reported) };
+    const args = { turn: Object.assign(encodeTurn(turn), own), tenantLimits };
     return (await this.#partitions.homeOf(refOf(tenant, turnId))).ask({ command: "open-turn", args });
   }
 
@@ -151,7 +145,7 @@ export class Turns {
       id,
       status: turn.completedAt ? "completed" : turn.approvals ? "awaiting_approval" : "running",
       runId: turn.run && idIn(turn.run),
-      createdAt: turn.createdAt,
+      createdAt: open ? JSON.parse(open[0]).createdAt : turn.createdAt,
       calls: open ? openCallViews(open) : JSON.parse(calls as string),
       messageJson: message ?? undefined,
       stop: turn.stop && decodeStop(turn.stop),

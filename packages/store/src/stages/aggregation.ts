@@ -30,8 +30,8 @@ export interface TurnAnswer {
 
 /** The texts end with each call's record and result. */
 type AggregationItem = Item<
-  { createdAt: number; since: number; halt?: { code: string }; exceeded?: string },
-  [context: string, labels: string, signatures: string | null, ...calls: (string | null)[]]
+  { since: number; halt?: { code: string }; exceeded?: string },
+  [context: string, terms: string, labels: string, signatures: string | null, ...calls: (string | null)[]]
 >;
 
 function answerOf(call: StoredCall, label: CallLabel, result: string | undefined): Answer {
@@ -71,7 +71,7 @@ export function consumeEndedTurns(backend: Backend, answer: (ended: EndedTurn) =
   return new LaneWorker<AggregationItem>(backend, {
     lanes: ["aggregator"],
     concurrency: 256,
-    async work({ ref, record, texts: [context, labelLines, signatures, ...stored], waitedMs }, lease) {
+    async work({ ref, record, texts: [context, terms, labelLines, signatures, ...stored], waitedMs }, lease) {
       const [halt, exceeded] = [record.halt?.code, record.exceeded];
       const turn: TurnContext = JSON.parse(context);
       const labels = decodeLabels(labelLines);
@@ -80,7 +80,7 @@ export function consumeEndedTurns(backend: Backend, answer: (ended: EndedTurn) =
         answerOf(records[at] as StoredCall, label, stored[2 * at + 1] ?? undefined),
       );
       const calls = answers.map(({ call }, at) => callView(records[at] as StoredCall, call));
-      const ageMs = record.since - record.createdAt + waitedMs;
+      const ageMs = record.since - JSON.parse(terms).createdAt + waitedMs;
       const doubts = records
         .filter((call) => call.mayHaveExecuted)
         .flatMap((call) => call.doubts ?? call.operation ?? []);

@@ -1,9 +1,13 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { Partition } from "../redis/partition.ts";
+
+/** Lua hashes a token wherever it stands, which is twice in each running call, so it is short. */
+const processToken = randomBytes(8).toString("hex");
+let leasesMade = 0;
 
 /** A worker's hold on the items of one take. */
 export class Lease {
-  readonly token = randomUUID();
+  readonly token = processToken + (leasesMade++).toString(36);
   readonly partition: Partition;
   readonly #abortListeners = new Map<string, () => void>();
   readonly #aborted = new Set<string>();

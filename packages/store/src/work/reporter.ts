@@ -40,11 +40,6 @@ export class Reporter {
   }
 
   #hold(): Promise<boolean> {
-    const { partitions, leaseMs } = this.#backend;
-    return partitions.first.direct(async (redis) => {
-      const holder = await redis.set(sharedKeys.reporter, this.#id, "PX", leaseMs, "NX", "GET");
-      if (holder === this.#id) await redis.pexpire(sharedKeys.reporter, leaseMs);
-      return holder === null || holder === this.#id;
-    });
+    return this.#backend.partitions.first.hold(sharedKeys.reporter, this.#id);
   }
 }

@@ -1,6 +1,7 @@
 -- Stores a turn's answer in place of everything else that the turn held, and moves its run on.
 -- args    ref, lease, message, calls, stop?, maxRepeatedFailures, repeats: [{ signature, failureDigest?, stop? }]
 
+Records.fetch(key('turn', args.ref), { 'state', 'terms' })
 local turn = Turns.load(args.ref)
 if not turn or turn.lease ~= args.lease then return false end
 
@@ -12,13 +13,13 @@ end
 
 if turn.exceeded then tally('exceeded', turn.exceeded) end
 Timers.cancel('turn', turn.ref)
-local tools = Narrowing.current(turn)
+local tools, terms = Narrowing.current(turn), Turns.terms(turn)
 Tenants.addBacklog(Tenants.load(turn.tenant), -turn.size)
 Records.delete(turn.key)
 -- A call that this batch has loaded is now gone too.
 turn.size = 0
 local answered = Records.load('turn', turn.ref, {
-  size = 0, open = 0, createdAt = turn.createdAt, completedAt = now, fingerprint = turn.fingerprint, run = turn.run, stop = stop,
+  size = 0, open = 0, createdAt = terms.createdAt, completedAt = now, fingerprint = terms.fingerprint, run = turn.run, stop = stop,
   tools = tools,
 })
 Records.set(turn.key, 'calls', args.calls)

@@ -87,7 +87,7 @@ end
 
 local function countWriteIn(turn, isApproved)
   local spent, parent = Budgets.of(turn), Children.parentOf(turn)
-  local isAtLimit = spent.writes >= turn.maxWrites
+  local isAtLimit = spent.writes >= Turns.terms(turn).maxWrites
   if (isAtLimit and not isApproved) or (parent and not countWriteIn(parent, isApproved)) then return false end
   spent.writes = isAtLimit and 1 or spent.writes + 1
   return true

@@ -8,7 +8,6 @@ Calls.fields = memo(function(index)
   return {
     suffix = suffix, record = 'call' .. suffix, about = 'about' .. suffix, plan = 'plan' .. suffix,
     approval = 'approval' .. suffix, result = 'result' .. suffix,
-    toMove = { 'state', 'about', 'call' .. suffix, 'about' .. suffix },
   }
 end)
 
@@ -45,9 +44,22 @@ function Calls.at(turn, index)
   return Records.extend(call, { turn = turn, index = index, fields = fields, ref = turn.ref .. fields.suffix, tenant = turn.tenant })
 end
 
--- Its turn's ref, and its index.
-function Calls.split(ref)
-  return sub(ref, 1, 65), tonumber(sub(ref, 67))
+-- A call's ref holds its turn's ref and its index.
+local places = memo(function(ref) return { sub(ref, 1, 65), tonumber(sub(ref, 67)) } end)
+
+-- Reads what it takes to move these calls, and with `toRun` to run them. Neighbours of one turn share a command.
+function Calls.fetch(refs, toRun)
+  local turnRef, wanted
+  for i = 1, #refs do
+    local place = places[refs[i]]
+    if place[1] ~= turnRef then
+      if wanted then Records.fetch(key('turn', turnRef), wanted) end
+      turnRef, wanted = place[1], { 'state', 'about', toRun and 'context' or nil }
+    end
+    local fields, count = Calls.fields[place[2]], #wanted
+    wanted[count + 1], wanted[count + 2], wanted[count + 3] = fields.record, fields.about, toRun and fields.plan or nil
+  end
+  if wanted then Records.fetch(key('turn', turnRef), wanted) end
 end
 
 local loaded = {}
@@ -56,10 +68,9 @@ local loaded = {}
 function Calls.load(ref)
   local call = loaded[ref]
   if call and call.turn.size > 0 then return call end
-  local turnRef, index = Calls.split(ref)
-  Records.fetch(key('turn', turnRef), Calls.fields[index].toMove)
-  local turn = Records.load('turn', turnRef)
-  loaded[ref] = turn and Calls.at(turn, index)
+  if not rawget(places, ref) then Calls.fetch({ ref }) end
+  local turn = Records.load('turn', places[ref][1])
+  loaded[ref] = turn and Calls.at(turn, places[ref][2])
   return loaded[ref]
 end
 

@@ -38,7 +38,7 @@ function Slots.acquire(call, kind)
   end
   if call.state ~= 'parked' then Calls.move(call, 'parked', { waits_for = kind }) end
   call.waitsIn, call.waitsFor = 'waiting:' .. slot, kind
-  redis.call('ZADD', key(call.waitsIn), call.turn.callsBefore + call.index, call.ref)
+  redis.call('ZADD', key(call.waitsIn), Turns.terms(call.turn).callsBefore + call.index, call.ref)
   if fits then Slots.stir(slot) end
   return false
 end

@@ -11,6 +11,12 @@ function Turns.load(ref)
   return Records.load('turn', ref)
 end
 
+-- What few steps need: { createdAt, fingerprint?, deadline?, maxWrites, callsBefore }. It is kept out of the turn's
+-- record, which every step decodes and encodes again. An answered turn has only a record.
+function Turns.terms(turn)
+  return Records.get(turn.key, 'terms')
+end
+
 -- Lists these fields of a turn, and then those of each of its calls.
 function Turns.fields(size, own, ofEachCall)
   for index = 1, size do
@@ -46,11 +52,13 @@ end
 function Turns.open(new)
   local limits, size, tenant = new.limits, new.size, Tenants.load(tenantOf(new.ref))
   local turn = Records.load('turn', new.ref, {
-    size = size, open = size, createdAt = now, fingerprint = new.fingerprint, run = new.run,
-    budget = new.budget, maxWrites = limits.maxWritesBeforeApproval, callsBefore = Records.count('calls', size) - size,
-    weight = tenant.weight ~= 1 and tenant.weight or nil,
+    size = size, open = size, run = new.run, budget = new.budget, weight = tenant.weight ~= 1 and tenant.weight or nil,
     -- Only a caller's own loop can have several turns of one budget going at once.
     maxParallel = (size > limits.maxParallelCalls or (new.budget and not new.run)) and limits.maxParallelCalls or nil,
+  })
+  local terms = Records.set(turn.key, 'terms', {
+    createdAt = now, fingerprint = new.fingerprint, maxWrites = limits.maxWritesBeforeApproval,
+    callsBefore = Records.count('calls', size) - size,
   })
   for _, field in ipairs(TEXTS) do
     if new[field] then Records.set(turn.key, field, new[field]) end
@@ -64,8 +72,8 @@ function Turns.open(new)
   local delayMs = Tenants.chargeRate(tenant, size)
   turn.exceeded = new.reported and Spending.report(turn, new.reported) or Budgets.chargeTurn(spent, limits, size)
   if turn.exceeded then return Turns.halt(turn, { error = 'denied', code = 'budget_exceeded' }) end
-  turn.deadline = Budgets.deadline(spent, limits)
-  Timers.set('turn', turn.ref, turn.deadline)
+  terms.deadline = Budgets.deadline(spent, limits)
+  Timers.set('turn', turn.ref, terms.deadline)
 
   if delayMs > 0 then return Timers.set('rate', turn.ref, now + delayMs) end
   Gates.propose(turn)
@@ -99,8 +107,9 @@ function Turns.waitForPerson(turn, change)
     Timers.cancel('turn', turn.ref)
   elseif not turn.approvals then
     Budgets.waitForPerson(turn, -1)
-    turn.deadline, turn.pausedAt = turn.deadline + now - turn.pausedAt, nil
-    Timers.set('turn', turn.ref, turn.deadline)
+    local terms = Turns.terms(turn)
+    terms.deadline, turn.pausedAt = terms.deadline + now - turn.pausedAt, nil
+    Timers.set('turn', turn.ref, terms.deadline)
   end
   local run = turn.run and Runs.load(turn.run)
   if run then Runs.setStatus(run, turn.approvals and 'awaiting_approval' or 'running') end

@@ -1,5 +1,6 @@
 -- args    ref
--- answer  a list: its record, and then its calls and message if it is answered, or else its labels and calls' records
+-- answer  a list: its record, and then its calls and message if it is answered, or else its terms, labels and
+--         calls' records
 
 local found = Records.read(key('turn', args.ref), { 'state', 'calls', 'message' })
 if not found[1] then return nil end
@@ -9,6 +10,6 @@ local turn = cjson.decode(found[1])
 if turn.completedAt then
   found[3] = redis.call('LINDEX', key('history', turn.run), turn.messageIndex)
 else
-  found[4] = Records.read(key('turn', args.ref), Turns.fields(turn.size, { 'labels' }, { 'record' }))
+  found[4] = Records.read(key('turn', args.ref), Turns.fields(turn.size, { 'terms', 'labels' }, { 'record' }))
 end
 return found

@@ -2,7 +2,7 @@
 local stage = { load = Turns.load }
 
 local answerFields = memo(function(size)
-  return Turns.fields(size, { 'context', 'labels', 'signatures' }, { 'record', 'result' })
+  return Turns.fields(size, { 'context', 'terms', 'labels', 'signatures' }, { 'record', 'result' })
 end)
 
 function stage.take(ref, lease)

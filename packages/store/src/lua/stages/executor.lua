@@ -1,19 +1,8 @@
 -- An executor's item is a call: one to run, or one to reconcile.
 local stage = { load = Calls.load }
 
--- Calls of one turn tend to be taken together, and are then read with one command.
 function stage.prepare(refs)
-  local turnRef, wanted
-  for i = 1, #refs do
-    local ownTurnRef, index = Calls.split(refs[i])
-    if ownTurnRef ~= turnRef then
-      if wanted then Records.fetch(key('turn', turnRef), wanted) end
-      turnRef, wanted = ownTurnRef, { 'state', 'about', 'context' }
-    end
-    local fields, count = Calls.fields[index], #wanted
-    wanted[count + 1], wanted[count + 2], wanted[count + 3] = fields.record, fields.about, fields.plan
-  end
-  if wanted then Records.fetch(key('turn', turnRef), wanted) end
+  Calls.fetch(refs, true)
 end
 
 function stage.take(ref, lease)

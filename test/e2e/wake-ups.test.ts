@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { keyOf } from "../../packages/store/src/redis/keys.ts";
+import { onServer } from "../support/redis-cluster.ts";
+import { sharedRemoteYard } from "../support/remote-yard.ts";
+
+const yard = sharedRemoteYard(() => ({ services: ["gateway", "validator", "policy", "aggregator"], partitions: 1 }));
+
+async function jobsSoFar(): Promise<number> {
+  const lane = await onServer(yard.redis, (redis) => redis.hget(keyOf(0, "lanes"), "executor.default"));
+  return JSON.parse(lane as string).wake;
+}
+
+test("idle executors are woken by hints, and by enough jobs that they share the work and outlive each other", async () => {
+  const tenant = yard.tenant();
+  const executors = await Promise.all([yard.add("executor"), yard.add("executor")]);
+  const runsOn = () => tenant.hooks.seen("run").map(({ pid }) => pid);
+  const calls = 60;
+  for (let call = 0; call < calls; call++) expect(await tenant.call("read", "r")).toBe("did r");
+  expect(await jobsSoFar()).toBeLessThan(calls / 4);
+  expect(new Set(runsOn())).toEqual(new Set(executors.map(({ pid }) => pid)));
+
+  const [last, other] = executors[0].pid === runsOn().at(-1) ? executors : executors.toReversed();
+  await last.kill();
+  expect(await tenant.call("read", "r")).toBe("did r");
+  expect(runsOn().at(-1)).toBe(other.pid);
+});
