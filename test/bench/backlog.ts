@@ -8,8 +8,6 @@ import { type Call, checkResults, newCalls } from "./work.ts";
 const callsPerTurn = defaultBudget.maxParallelCalls;
 const requestsAtOnce = 16;
 const pollMs = 50;
-/** Time to collect the turns that were answered while the rest were being sent. */
-const catchUpMs = 1000;
 
 interface OpenTurn {
   id: string;
@@ -27,10 +25,10 @@ export async function besideBacklogs<Value>(
 ): Promise<[Value, number[]]> {
   const backlogs = tenants.map((tenant) => new Backlog(toolyard.as(() => tenant)));
   await Promise.all(backlogs.map((backlog) => backlog.fill(callsEach)));
+  await Promise.all(backlogs.map((backlog) => backlog.catchUp()));
 
   let isOver = false;
   const timed = async (): Promise<[Value, number[]]> => {
-    await sleep(catchUpMs);
     const [startedAt, before] = [performance.now(), backlogs.map(({ answered }) => answered)];
     const value = await measure();
     const seconds = (performance.now() - startedAt) / 1000;
@@ -64,6 +62,11 @@ class Backlog {
       const { calls } = await this.#tenant.request("GET", path);
       if (calls.every(({ state }) => state !== "proposed" && state !== "validated")) return;
     }
+  }
+
+  /** Collects the turns that were answered while the rest were being sent, which would count toward the rate. */
+  async catchUp(): Promise<void> {
+    while ((await this.#tenant.request("GET", `/v1/turns/${this.#turns[0]?.id}`)).message) await this.replaceOldest();
   }
 
   /** A tenant's turns are served in order, so one connection can follow them all. */

@@ -1,6 +1,7 @@
 import { compare, type Figures, finding, medianOf } from "../compare.ts";
 import { startToolyard } from "../contenders/toolyard.ts";
 import { drive } from "../load.ts";
+import { meter, total } from "../meter.ts";
 import { formatNumber } from "../report.ts";
 import type { Settings } from "../settings.ts";
 import { newCalls } from "../work.ts";
@@ -45,12 +46,15 @@ async function measure(count: number, work: Work, { slots, seconds, warmUp }: Se
   try {
     await Promise.all(Array.from({ length: count - 1 }, () => toolyard.fleet.add("executor")));
     await drive(toolyard, { ...load, seconds: warmUp });
-    const outcome = await drive(toolyard, { ...load, seconds });
+    const pids = Object.fromEntries(toolyard.fleet.all.map(({ pid }) => [pid, pid]));
+    const whole = { ...toolyard, pids: { ...pids, redis: toolyard.pids.redis as number } };
+    const [outcome, usage] = await meter(whole, () => drive(toolyard, { ...load, seconds }));
     const rate = outcome.calls / outcome.seconds;
     return {
       "Calls a second": rate,
       [rateOfEach]: rate / count,
       "Share of the slots' time": (rate * slowMs) / 1000 / (count * slots),
+      "Busy cores": total(usage.cpuMicroseconds) / 1e6 / outcome.seconds,
     };
   } finally {
     await toolyard.stop();

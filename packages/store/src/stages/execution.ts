@@ -77,8 +77,11 @@ export class Execution {
   readonly waitedMs: number;
   readonly #ref: string;
   readonly #lease: Lease;
+  readonly #makeRoom: () => void;
 
-  constructor({ ref, record, texts: [context, planned, approval], waitedMs }: ExecutionItem, lease: Lease) {
+  constructor(item: ExecutionItem, lease: Lease, makeRoom: () => void) {
+    const { ref, record, texts, waitedMs } = item;
+    const [context, planned, approval] = texts;
     const { call, plan } = decodePlan(planned);
     this.turn = JSON.parse(context);
     this.call = call;
@@ -90,6 +93,7 @@ export class Execution {
     this.waitedMs = waitedMs;
     this.#ref = ref;
     this.#lease = lease;
+    this.#makeRoom = makeRoom;
   }
 
   isHeld(): boolean {
@@ -140,6 +144,7 @@ export class Execution {
     const { operation, input } = this.plan;
     const failure = "failure" in outcome ? outcome.failure : undefined;
     const mayRetry = outcome.outcome === "timed_out" || failure?.error === "transient_failure";
+    this.#makeRoom();
     return this.#send("report-attempt", {
       outcome: outcome.outcome,
       result: "result" in outcome ? JSON.stringify(outcome.result) : undefined,
@@ -199,6 +204,6 @@ export function consumeExecutions(
     lanes: pools.map((pool) => `executor.${pool}`),
     concurrency,
     hearsAborts: true,
-    work: (item, lease) => execute(new Execution(item, lease)),
+    work: (item, lease, makeRoom) => execute(new Execution(item, lease, makeRoom)),
   });
 }

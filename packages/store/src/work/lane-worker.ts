@@ -23,8 +23,11 @@ export interface LaneWorkerOptions<T> {
   /** Items at once, over all lanes and partitions. */
   concurrency: number;
   hearsAborts?: boolean;
-  /** If it throws, the item is handed out again as if its worker had died. */
-  work(item: T, lease: Lease): Promise<unknown>;
+  /**
+   * If it throws, the item is handed out again as if its worker had died. It may call `makeRoom` when only its last
+   * report is left, and the next take then shares that round trip.
+   */
+  work(item: T, lease: Lease, makeRoom: () => void): Promise<unknown>;
 }
 
 /** A larger take would keep work from other workers, and Redis from other clients. */
@@ -138,8 +141,14 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
 
   async #work(item: T, lease: Lease): Promise<boolean> {
     const suspectTimer = item.isSuspect ? setTimeout(() => this.#acceptSuspects(), suspectsApartMs) : undefined;
+    let holdsRoom = true;
+    const makeRoom = (): void => {
+      if (holdsRoom) this.#room++;
+      holdsRoom = false;
+      this.#pumpSoon();
+    };
     try {
-      await this.#options.work(item, lease);
+      await this.#options.work(item, lease, makeRoom);
       return true;
     } catch (err) {
       this.#backend.log.error({ err }, "Work failed, and will be handed out again");
@@ -147,8 +156,7 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
     } finally {
       clearTimeout(suspectTimer);
       if (item.isSuspect) this.#acceptSuspects();
-      this.#room++;
-      this.#pumpSoon();
+      makeRoom();
     }
   }
 
