@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { keyOf } from "../../packages/store/src/redis/keys.ts";
 import { onServer } from "../support/redis-cluster.ts";
-import { sharedRemoteYard } from "../support/remote-yard.ts";
+import { type Call, sharedRemoteYard } from "../support/remote-yard.ts";
 
 const yard = sharedRemoteYard(() => ({ services: ["gateway", "validator", "policy", "aggregator"], partitions: 1 }));
 
@@ -23,4 +23,22 @@ test("idle executors are woken by hints, and by enough jobs that they share the 
   await last.kill();
   expect(await tenant.call("read", "r")).toBe("did r");
   expect(runsOn().at(-1)).toBe(other.pid);
+  await other.kill();
+});
+
+test("an executor with one slot serves two busy pools in turn", async () => {
+  const tenant = yard.tenant();
+  const turns = [];
+  for (const tool of ["write", "pooled_write"]) {
+    const turn = await tenant.start(Array.from({ length: 10 }, (_, at): Call => [tool, `${tool}-${at}`]));
+    await tenant.reaches(turn, ...Array(10).fill("ready"));
+    turns.push(turn);
+  }
+  tenant.hooks.hold("run");
+  await yard.add("executor", { env: { TOOLYARD_CONCURRENCY: "1" } });
+  for (let call = 0; call < 20; call++) (await tenant.hooks.visit("run", call)).release();
+  await Promise.all(turns.map((turn) => tenant.ended(turn)));
+
+  const tools = tenant.hooks.seen("run").map(({ tool }) => tool.name);
+  expect(tools.slice(4, 14).filter((name) => name === "write")).toHaveLength(5);
 });

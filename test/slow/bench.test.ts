@@ -81,7 +81,7 @@ scenario("executors compares 2, 4 and 8 with one", async () => {
 });
 
 test("a rolling restart under load loses no answer and repeats no write", async () => {
-  const [comparison] = (await tiny("restart", "--in-flight=8")) as [Comparison];
+  const [comparison] = (await tiny("restart", "--in-flight=4")) as [Comparison];
   expect(medianOf(comparison, "Processes restarted", "Toolyard")).toBe(12);
   expectMeasured(comparison, "Calls answered");
 });

@@ -187,3 +187,11 @@ test("a page of large records ends early, and its cursor leads to the rest", asy
   } while (before);
   expect(pages).toEqual([["e", "d"], ["c", "b"], ["a"]].map((page) => page.map((name) => digest(name))));
 });
+
+test("a wake-up that never arrives is noticed, although a busy worker keeps taking", async () => {
+  for (const name of ["first", "second"]) await openTurn(name, 1);
+  bench.now += 50;
+  await take("validator", "busy");
+  const { stalled } = await send("sweep", { limit: 100, quietMs: 50, recoversLeases: true });
+  expect(listOf(stalled)).toEqual(["validator"]);
+});

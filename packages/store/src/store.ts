@@ -80,7 +80,7 @@ export class Store extends EventEmitter<StoreEvents> {
       },
       (error) => this.emit("fatal", error),
     );
-    this.#backend = { partitions, signals: new Signals(partitions, connect), leaseMs, log };
+    this.#backend = { partitions, signals: new Signals(partitions, connect, log), leaseMs, log };
     this.partitions = partitions;
     this.turns = new Turns(partitions);
     this.runs = new Runs(partitions);

@@ -10,7 +10,8 @@ const filler = new Set(
 
 const minWords = 3;
 
-const segmenter = new Intl.Segmenter("en", { granularity: "word" });
+/** It is slow to make, and most processes never need it. */
+let segmenter: Intl.Segmenter | undefined;
 
 /** Says what is weak about each description that is, by the tool's name. */
 export function weakDescriptions(tools: readonly { name: string; description: string }[]): Map<string, string> {
@@ -35,6 +36,7 @@ export function weakDescriptions(tools: readonly { name: string; description: st
 
 /** The segmenter finds the words of languages that are written without spaces. */
 function wordsOf(text: string): string[] {
+  segmenter ??= new Intl.Segmenter("en", { granularity: "word" });
   const spaced = text.slice(0, 2000).replace(/_|(?<=[a-z])(?=[A-Z])/g, " ");
   return [...segmenter.segment(spaced)].filter(({ isWordLike }) => isWordLike).map(({ segment }) => stem(segment));
 }

@@ -46,6 +46,8 @@ export class Partition {
     this.number = number;
     this.#options = options;
     this.redis = connect(number, "commands");
+    // Each worker of the process listens for its return.
+    this.redis.setMaxListeners(0);
     this.redis.defineCommand("toolyard", { numberOfKeys: 1, lua: options.script });
     this.#queueConnection = connect(number, "queues").on("error", () => {});
     followPrimary(this.#queueConnection, this.redis);

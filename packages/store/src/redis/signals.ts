@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
+import type { Log } from "@toolyard/core";
 import { type Connect, type Connection, followPrimary } from "./connection.ts";
+import { isPassing } from "./errors.ts";
 import { type Channel, channelOf } from "./keys.ts";
 import type { Partition } from "./partition.ts";
 import type { Partitions } from "./partitions.ts";
+
+const resubscribeMs = 1000;
 
 /** Hints from the store's scripts that something has changed, so that nothing has to poll. */
 export class Signals {
@@ -10,6 +14,7 @@ export class Signals {
   readonly address = randomUUID();
   readonly #partitions: Partitions;
   readonly #connect: Connect;
+  readonly #log: Log;
   readonly #changeListeners = new Map<string, Set<() => void>>();
   readonly #abortListeners = new Set<(lease: string, ref: string) => void>();
   readonly #wakeListeners = new Set<(partition: Partition, lane: string) => void>();
@@ -17,9 +22,10 @@ export class Signals {
   readonly #connections = new Map<Partition, Connection>();
   #unfollow: (() => void) | undefined;
 
-  constructor(partitions: Partitions, connect: Connect) {
+  constructor(partitions: Partitions, connect: Connect, log: Log) {
     this.#partitions = partitions;
     this.#connect = connect;
+    this.#log = log;
   }
 
   /** The listener is also called whenever a hint may have been missed. */
@@ -73,8 +79,12 @@ export class Signals {
     const channels = [...this.#wanted].map((channel) => channelOf(partition.number, channel));
     redis.ssubscribe(...channels).then(
       () => this.#catchUp(partition),
-      // A new connection subscribes again.
-      () => redis.stream.destroy(),
+      (err: Error) => {
+        if (!isPassing(err)) this.#log.warn({ err }, "Redis refused a subscription, so waits last until their limit");
+        // A new connection subscribes again. The pause keeps a refusal from spinning.
+        const { stream } = redis;
+        setTimeout(() => stream.destroy(), resubscribeMs).unref();
+      },
     );
   }
 

@@ -78,15 +78,18 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
   }
 
   #pump(): void {
-    const first = this.#nextFeed++;
+    const first = this.#nextFeed;
     for (let step = 0; step < this.#feeds.length; step++) {
-      const feed = this.#feeds[(first + step) % this.#feeds.length] as Feed;
+      const at = (first + step) % this.#feeds.length;
+      const feed = this.#feeds[at] as Feed;
       if (this.#isStopping) feed.finishJob();
       else if (feed.isTaking || this.#room === 0 || !feed.partition.isConnected()) continue;
       else if (!feed.hasWork) feed.finishJob();
       else {
         const take = this.#takeAndWork(feed).finally(() => this.#takes.delete(take));
         this.#takes.add(take);
+        // The feeds that found no room come first next time, or one busy lane could take all that ever frees.
+        this.#nextFeed = at + 1;
       }
     }
   }

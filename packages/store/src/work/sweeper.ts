@@ -50,7 +50,7 @@ export class Sweeper implements Consumer {
     }
   }
 
-  /** Returns the lanes that have work which nobody is taking. */
+  /** Returns the lanes whose wake-up has not arrived, or that have work which nobody is taking. */
   async #sweep(partition: Partition): Promise<string[]> {
     const { leaseMs } = this.#backend;
     for (;;) {

@@ -1,6 +1,6 @@
 -- Recovers dead leases and fires what is due. Any number of sweepers may run it.
 -- args    limit, quietMs, recoversLeases
--- answer  { hasMore, stalled }, the latter naming lanes with work that nobody has taken for quietMs
+-- answer  { hasMore, stalled }, the latter naming lanes whose wake-up or work has waited for quietMs
 
 local fire = {}
 
@@ -64,7 +64,8 @@ while swept < args.limit and sweepOne() do swept = swept + 1 end
 local stalled = {}
 for _, name in ipairs(redis.call('HKEYS', key('lanes'))) do
   local lane = Lanes.load(name)
-  local isQuiet = now - math.max(lane.takenAt or 0, lane.wokenAt or 0) >= args.quietMs
+  -- A wake-up goes by its own age. Takes by a worker that is busy anyway do not show that it has arrived.
+  local isQuiet = now - (lane.wokenAt or lane.takenAt or 0) >= args.quietMs
   if isQuiet and (lane.wokenAt or Lanes.depth(name) > 0) then stalled[#stalled + 1] = name end
 end
 return { hasMore = swept == args.limit, stalled = stalled }
