@@ -37,7 +37,9 @@ test("Redis stops for ten seconds, and work finishes unaided", async () => {
 
   await yard.redis.restart();
   await yard.ready();
-  expect(await tenant.results(turn)).toEqual(["did started", "did parked"]);
+  // A cluster's node takes connections for a few seconds before it takes commands.
+  expect(await eventually(() => tenant.results(turn))).toEqual(["did started", "did parked"]);
+  await yard.ready();
   expect(tenant.hooks.seen("run").map(({ input }) => input.id)).toEqual(["started", "parked"]);
 });
 
