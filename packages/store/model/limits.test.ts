@@ -195,3 +195,11 @@ test("a wake-up that never arrives is noticed, although a busy worker keeps taki
   const { stalled } = await send("sweep", { limit: 100, quietMs: 50, recoversLeases: true });
   expect(listOf(stalled)).toEqual(["validator"]);
 });
+
+test("a lease that is returned on a later connection gives up what a failover has left unreported", async () => {
+  await openTurn("turn", 1);
+  const taken = await take("validator", "first");
+  await send("return-lease", { lease: "first", isFinished: true, connection: -1 });
+  expect(await take("validator", "second")).toEqual(taken);
+  expect(taken).toHaveLength(1);
+});

@@ -2,7 +2,7 @@
 --
 -- KEYS[1]  the partition's key prefix; every key shares its hash tag, and so its cluster slot. No key has this name,
 --          so while the slot migrates Redis answers ASK, and the script never sees half of the partition
--- ARGV[1]  { client, sequence, retention, webhooks, maxUnarchivedRecords?, isMemoryFull? }
+-- ARGV[1]  { client, sequence, connection, retention, webhooks, maxUnarchivedRecords?, isMemoryFull? }
 -- ARGV[2…] one request each, see batch.lua
 
 local type, ipairs, pairs, next, unpack, setmetatable, cjson, redis = type, ipairs, pairs, next, unpack, setmetatable, cjson, redis

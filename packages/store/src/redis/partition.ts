@@ -36,6 +36,8 @@ export class Partition {
   isMemoryFull = false;
   /** As last inspected. A `maxBytes` of 0 is no limit. */
   memory = { usedBytes: 0, maxBytes: 0 };
+  /** How often it has connected. */
+  connection = 0;
   readonly #options: PartitionOptions;
   readonly #queueConnection: Connection;
   readonly #batcher: Batcher;
@@ -113,8 +115,9 @@ export class Partition {
 
   async #run(header: object, requests: string[], awaitsReplicas: boolean) {
     const { retention, webhooks, replicas, maxUnarchivedRecords } = this.#options;
-    const { isMemoryFull } = this;
-    const fullHeader = JSON.stringify({ ...header, retention, webhooks, maxUnarchivedRecords, isMemoryFull });
+    const { connection, isMemoryFull } = this;
+    const settings = { retention, webhooks, maxUnarchivedRecords };
+    const fullHeader = JSON.stringify({ ...header, connection, isMemoryFull, ...settings });
     const socket = this.redis.stream;
     const reply = await (this.redis as Scripted).toolyard(partitionPrefix(this.number), fullHeader, requests);
     if (!awaitsReplicas || replicas === 0) return { reply, isReplicated: true };
@@ -138,6 +141,7 @@ export class Partition {
       lastFault = err.message;
     });
     this.redis.on("ready", () => {
+      this.connection++;
       this.#connectedAt = performance.now();
       if (lastFault !== undefined) log.info({ partition: this.number }, "Redis is back");
       lastFault = undefined;

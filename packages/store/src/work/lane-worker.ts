@@ -106,13 +106,14 @@ export class LaneWorker<T extends Item<unknown, unknown>> implements Consumer {
 
   async #takeAndWork(feed: Feed): Promise<void> {
     const lease = new Lease(feed.partition, this.#backend.leaseMs);
+    const { connection } = feed.partition;
     const items = await this.#take(feed, lease);
     if (items.length === 0) return;
 
     feed.heartbeat.leases.set(lease.token, lease);
     const isFinished = (await Promise.all(items.map((item) => this.#work(item, lease)))).every(Boolean);
     feed.heartbeat.leases.delete(lease.token);
-    const request = { command: "return-lease", args: { lease: lease.token, isFinished } };
+    const request = { command: "return-lease", args: { lease: lease.token, isFinished, connection } };
     // A lease that is not returned runs out.
     feed.partition.send(request, { isUnhurried: isFinished }).catch(() => {});
   }
