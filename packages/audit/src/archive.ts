@@ -22,11 +22,19 @@ export interface Archive {
   holds(source: Source): Promise<boolean>;
   /** What was stored past a position, and the position after that. Usually nothing. */
   tail(source: Source, position: string): Promise<{ lines: string[]; position: string }>;
-  /** Returns the next position, once the lines are safely stored. */
-  append(source: Source, position: string, lines: readonly string[]): Promise<string>;
+  /** Takes whole lines, and returns the next position once they are safely stored. */
+  append(source: Source, position: string, lines: Buffer): Promise<string>;
   search(source: Source, query: Query): AsyncIterable<AuditRecord>;
   sources(): Promise<Source[]>;
   /** Everything, in the order in which it was stored. */
   scan(source: Source): AsyncIterable<ArchivedLine>;
   close(): Promise<void>;
+}
+
+export function bytesOf(lines: readonly string[]): Buffer {
+  return Buffer.from([...lines, ""].join("\n"));
+}
+
+export function linesOf(bytes: Buffer): string[] {
+  return bytes.toString().split(/\r?\n/).slice(0, -1);
 }

@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import type { Archive, ArchivedLine, Source } from "./archive.ts";
+import { type Archive, type ArchivedLine, linesOf, type Source } from "./archive.ts";
 import { type AuditRecord, exactFields, matches, parseRecord, type Query } from "./record.ts";
 
 const newline = 0x0a;
@@ -47,17 +47,16 @@ export class FileArchive implements Archive {
   }
 
   /** Where a file ends depends on the lines alone, so two archivers that overlap write the same bytes to the same places. */
-  async append(source: Source, from: string, lines: readonly string[]): Promise<string> {
+  async append(source: Source, from: string, lines: Buffer): Promise<string> {
     let position = parsePosition(from);
-    for (let next = 0; next < lines.length; ) {
+    for (let rest = lines; rest.length > 0; ) {
       if (position.segment === "" || position.offset >= this.#segmentBytes) {
-        position = { segment: `${parseRecord(lines[next] as string)?.id}.jsonl`, offset: 0 };
+        position = { segment: `${parseRecord(linesToFill(1, rest).toString())?.id}.jsonl`, offset: 0 };
       }
-      const [first, start] = [next, { ...position }];
-      while (next < lines.length && position.offset < this.#segmentBytes) {
-        position.offset += Buffer.byteLength(lines[next++] as string) + 1;
-      }
-      await this.#write(source, start, Buffer.from(`${lines.slice(first, next).join("\n")}\n`));
+      const part = linesToFill(this.#segmentBytes - position.offset, rest);
+      await this.#write(source, position, part);
+      position.offset += part.length;
+      rest = rest.subarray(part.length);
     }
     return position.segment && `${position.segment}:${position.offset}`;
   }
@@ -144,8 +143,9 @@ function wholeLines(bytes: Buffer): Buffer {
   return bytes.subarray(0, bytes.lastIndexOf(newline) + 1);
 }
 
-function linesOf(bytes: Buffer): string[] {
-  return bytes.toString().split(/\r?\n/).slice(0, -1);
+/** The fewest lines from the start that take this many bytes, or else all. */
+function linesToFill(bytes: number, lines: Buffer): Buffer {
+  return lines.subarray(0, lines.indexOf(newline, bytes - 1) + 1 || lines.length);
 }
 
 /** Searching the bytes first spares parsing every other tenant's records. */

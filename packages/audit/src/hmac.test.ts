@@ -10,8 +10,9 @@ const repeated = (most: number) =>
 test("it equals Node's HMAC for any key and any series of texts", () => {
   const texts = fc.array(fc.oneof(fc.string({ unit: "binary" }), repeated(4000)), { minLength: 2 });
   const property = fc.property(repeated(70), texts, (secret, series) => {
-    const expected = series.map((text) => createHmac("sha256", secret).update(text).digest("base64url"));
-    expect(series.map(hmacWith(secret))).toEqual(expected);
+    const expected = series.map((text) => createHmac("sha256", secret).update(`link ${text}`).digest("base64url"));
+    const sign = hmacWith(secret);
+    expect(series.map((text) => sign("link ", text))).toEqual(expected);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
@@ -19,6 +20,8 @@ test("it equals Node's HMAC for any key and any series of texts", () => {
 test.each([63, 64, 65])("it does so for a key of %i bytes, and texts around the size of its buffer", (bytes) => {
   const secret = "k".repeat(bytes);
   for (const text of ["€".repeat(2730), "€".repeat(2731)]) {
-    expect(hmacWith(secret)(text)).toBe(createHmac("sha256", secret).update(text).digest("base64url"));
+    expect(hmacWith(secret)(text.slice(0, 9), text.slice(9))).toBe(
+      createHmac("sha256", secret).update(text).digest("base64url"),
+    );
   }
 });

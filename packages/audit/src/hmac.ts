@@ -5,7 +5,8 @@ const digestBytes = 32;
 /** Room for a text of 2,730 characters, which nearly every record is under. */
 const usualBytes = 8192;
 
-export type Hmac = (text: string) => string;
+/** Of the two texts joined. */
+export type Hmac = (start: string, rest: string) => string;
 
 /**
  * HMAC-SHA-256 (RFC 2104) in base64url. `createHmac` gives the same, but sets up an OpenSSL context for each text,
@@ -21,10 +22,12 @@ export function hmacWith(secret: string): Hmac {
   };
   const [usual, outer] = [padded(0x36, usualBytes), padded(0x5c, digestBytes)];
 
-  return (text) => {
+  return (start, rest) => {
     // A character takes at most three bytes.
-    const inner = 3 * text.length <= usualBytes ? usual : padded(0x36, 3 * text.length);
-    const end = blockBytes + inner.write(text, blockBytes);
+    const room = 3 * (start.length + rest.length);
+    const inner = room <= usualBytes ? usual : padded(0x36, room);
+    const middle = blockBytes + inner.write(start, blockBytes);
+    const end = middle + inner.write(rest, middle);
     outer.write(hash("sha256", inner.subarray(0, end), "binary"), blockBytes, "binary");
     return hash("sha256", outer, "base64url");
   };

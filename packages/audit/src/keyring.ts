@@ -15,7 +15,7 @@ export class Keyring {
   readonly #inputDigests = new Map<string, string>();
 
   constructor(secrets: readonly string[]) {
-    this.#keys = new Map(secrets.map(hmacWith).map((sign) => [sign("key id").slice(0, 8), sign]));
+    this.#keys = new Map(secrets.map(hmacWith).map((sign) => [sign("key ", "id").slice(0, 8), sign]));
     [this.keyId, this.#sign] = [...this.#keys][0] as [string, Hmac];
   }
 
@@ -33,19 +33,21 @@ export class Keyring {
   link(record: PendingRecord, previous: ChainHead): ChainHead & { line: string } {
     const seq = previous.seq + 1;
     const body = `${this.open(record)},"seq":${seq},"key_id":"${this.keyId}"`;
-    const mac = this.#sign(`link ${previous.mac} ${body}`);
+    const mac = this.#sign(`link ${previous.mac} `, body);
     return { seq, mac, line: `${body},"mac":"${mac}"}` };
   }
 
   follows(line: string, record: AuditRecord, previous: ChainHead): boolean {
     const sign = this.#keys.get(record.key_id ?? "");
-    return sign !== undefined && sign(`link ${previous.mac} ${line.replace(macEnding, "")}`) === record.mac;
+    return sign !== undefined && sign(`link ${previous.mac} `, line.replace(macEnding, "")) === record.mac;
   }
 
   /** A call's records share its digest, and come close together. */
   #keyed(digest: string): string {
+    const known = this.#inputDigests.get(digest);
+    if (known) return known;
     if (this.#inputDigests.size > 10_000) this.#inputDigests.clear();
-    const keyed = this.#inputDigests.get(digest) ?? this.#sign(`input ${digest}`).slice(0, 22);
+    const keyed = this.#sign("input ", digest).slice(0, 22);
     this.#inputDigests.set(digest, keyed);
     return keyed;
   }

@@ -1,5 +1,5 @@
 import type { AuditStream, Store } from "@toolyard/store";
-import type { Archive } from "./archive.ts";
+import { type Archive, bytesOf } from "./archive.ts";
 
 const linesPerBatch = 2000;
 
@@ -20,7 +20,7 @@ async function moveStream(stream: AuditStream, from: Archive, to: Archive): Prom
   const unreleased = new Set((await from.tail(stream, start)).lines);
   let [position, copied, batch] = ["", 0, [] as string[]];
   const write = async (): Promise<void> => {
-    position = await to.append(stream, position, batch);
+    position = await to.append(stream, position, bytesOf(batch));
     copied += batch.splice(0).length;
   };
   for await (const { line } of from.scan(stream)) {

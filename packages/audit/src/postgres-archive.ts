@@ -1,6 +1,6 @@
 import { digest, type Log } from "@toolyard/core";
 import { Pool } from "pg";
-import type { Archive, ArchivedLine, Source } from "./archive.ts";
+import { type Archive, type ArchivedLine, linesOf, type Source } from "./archive.ts";
 import { type AuditRecord, exactFields, matches, parseRecord, type Query } from "./record.ts";
 
 /** The line is the record. The columns only find it, and hold digests, since PostgreSQL's text cannot hold every id. */
@@ -57,7 +57,8 @@ export class PostgresArchive implements Archive {
     return { lines, position: last };
   }
 
-  async append({ storeId, partition }: Source, position: string, lines: readonly string[]): Promise<string> {
+  async append({ storeId, partition }: Source, position: string, bytes: Buffer): Promise<string> {
+    const lines = linesOf(bytes);
     const records = lines.map((line): AuditRecord => JSON.parse(line));
     const digests = new Map<string | undefined, string | null>();
     const digestOnce = (text: string | undefined) =>

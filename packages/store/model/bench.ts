@@ -8,6 +8,7 @@ import { decodeReply, type Reply } from "../src/redis/reply.ts";
 import { buildScript } from "../src/redis/script.ts";
 import { recordsIn } from "../src/resources/audit-entry.ts";
 import { decodeTaken, type Taken } from "../src/work/item.ts";
+import { tracer } from "./tracer.ts";
 
 /** Arguments and answers as they cross into and out of Lua. */
 export type Json = ReturnType<typeof JSON.parse>;
@@ -25,12 +26,15 @@ export interface Move {
   to: CallState;
   waitsFor?: string;
   hasParallelLimit?: boolean;
+  isOfCohort?: boolean;
   call: Json;
 }
 
 export interface Exchange extends Request {
   answer: Json;
   moves: Move[];
+  /** The calls that found their budget's parallel limit reached. For one that was parked, that is no move. */
+  heldBack: string[];
 }
 
 export interface Batch {
@@ -44,24 +48,6 @@ export const redisArgs = ["--appendonly", "no", "--hash-max-listpack-value", "65
 const dayMs = 86_400_000;
 const retention = { turnMs: dayMs, runMs: 7 * dayMs, operationMs: 7 * dayMs };
 const webhooks = { "operation.uncertain": ["endpoint"] };
-
-/** It only looks on: each command's moves are listed in the reply. */
-const tracer = `
-effects.trace = {}
-local untraced = Commands
-Commands = memo(function(name)
-  return function(args) table.insert(effects.trace, {}) return untraced[name](args) end
-end)
-local move = Calls.move
-function Calls.move(call, to, facts)
-  local copy = cjson.decode(cjson.encode(call))
-  copy.order = Turns.terms(call.turn).callsBefore + call.index
-  table.insert(effects.trace[#effects.trace], {
-    ref = call.ref, from = call.state, to = to, waitsFor = facts and facts.waits_for,
-    hasParallelLimit = call.turn.maxParallel ~= nil, call = copy,
-  })
-  return move(call, to, facts)
-end`;
 
 /** A receipt is left out, as writing it again may reorder its JSON. */
 const survey = `
@@ -144,11 +130,13 @@ export class Bench {
 
     this.busyLanes = lanes;
     const trace = listOf<Move[]>((reply.effects as Json).trace);
+    const heldBack = listOf<string[]>((reply.effects as Json).heldBack);
     const exchanges = requests.map((request, at) => {
       const { value, fault } = reply.outcomes[at] ?? {};
       assert.equal(fault, undefined, `${request.command ?? request.query} faulted: ${fault}`);
       const answer = request.query === "work" ? decodeTaken(value as Taken) : value;
-      return { ...request, answer, moves: request.command ? listOf(trace.shift()) : [] };
+      if (!request.command) return { ...request, answer, moves: [], heldBack: [] };
+      return { ...request, answer, moves: listOf(trace.shift()), heldBack: listOf(heldBack.shift()) };
     });
     return { exchanges, audit: entries.flatMap(recordsIn).map(({ members }) => JSON.parse(`{${members}}`)) };
   }

@@ -2,7 +2,18 @@
 import { type Budget, digest } from "@toolyard/core";
 import { expect, test } from "vitest";
 import { type Json, prefix } from "./bench.ts";
-import { budgetOf, limitsOf, newTurn, operationId, planOf, ref, type Scene, terms, userRequest } from "./requests.ts";
+import {
+  budgetOf,
+  failure,
+  limitsOf,
+  newTurn,
+  operationId,
+  planOf,
+  ref,
+  type Scene,
+  terms,
+  userRequest,
+} from "./requests.ts";
 import { sharedBench } from "./shared-bench.ts";
 
 const bench = await sharedBench();
@@ -17,8 +28,8 @@ const take = (lane: string) => send("take", { lane, lease, leaseMs: 1e9, count: 
 const write = { operation: { key: "key", id: operationId(0) } };
 
 async function callsOf(turn: string): Promise<Json[]> {
-  const [, , , [, , ...records]] = await ask("turn", { ref: ref(turn) });
-  return records.map((record: string) => JSON.parse(record));
+  const [stored, , , [, , ...records]] = await ask("turn", { ref: ref(turn) });
+  return records.map((record: string) => JSON.parse(stored).cohort ?? JSON.parse(record));
 }
 
 async function passGates(turn: string, plans: object[], verdict: object = {}): Promise<void> {
@@ -115,6 +126,35 @@ test("past its deadline a parent waits for its child's write, and then owns up t
   await answerInner();
   const stop = { reason: "budget_exceeded", cause: "maxDurationMs" };
   expect(await callsOf("parent")).toMatchObject([{ failure: { code: "agent_stopped" }, writes: 1, stop }]);
+});
+
+test.each([
+  ["operation", write],
+  ["concurrency key", { concurrency: { key: "order", limit: 1 } }],
+])("a call that waits for the parent's parallel limit keeps no %s from the child", async (_, plan) => {
+  await delegate(1, { maxParallelCalls: 1 });
+  const scene = sceneWith({ maxParallelCalls: 1 });
+  await send("open-turn", { turn: newTurn("later", 1, scene, "talk"), tenantLimits: limitsOf(scene) });
+  await passGates("later", [plan]);
+  await childCalls(plan);
+
+  expect(await callsOf("later")).toMatchObject([{ state: "parked", waitsFor: "parallel" }]);
+  expect(await callsOf("inner")).toMatchObject([{ state: "ready" }]);
+});
+
+test("a write in doubt keeps its parallel place, so no child comes between it and its retry", async () => {
+  const scene = sceneWith({ maxParallelCalls: 1 });
+  await send("open-turn", { turn: newTurn("parent", 2, scene, "talk"), tenantLimits: limitsOf(scene) });
+  await passGates("parent", [write, { delegatesTo: "agent" }]);
+  const call = { ref: `${ref("parent")}:1`, lease, ...terms, idempotent: true, retryMs: 1, operation: operationId(0) };
+  await send("claim-call", call);
+  await send("report-attempt", { ...call, outcome: "unknown", attempt: 1, failure: failure("uncertain_outcome") });
+  for (const waitMs of [terms.timeoutMs + terms.settleMs, call.retryMs]) {
+    bench.now += waitMs;
+    await sweep();
+  }
+
+  expect(await callsOf("parent")).toMatchObject([{ state: "ready" }, { state: "parked" }]);
 });
 
 test("a child's write counts toward its parent's writes before approval", async () => {

@@ -15,6 +15,8 @@ export interface Scene {
   approvalOdds: number;
   /** One call in so many starts a child run. */
   delegationOdds?: number;
+  /** One turn in so many has only plain reads. */
+  plainOdds?: number;
 }
 
 export const tenant = "acme";

@@ -1,5 +1,5 @@
 import { digest, type Plan } from "@toolyard/core";
-import { decodePlan } from "../src/encoding.ts";
+import { auditLine, decodePlan } from "../src/encoding.ts";
 import type { Json, Request } from "./bench.ts";
 import type { Dice } from "./dice.ts";
 import {
@@ -8,6 +8,7 @@ import {
   keptTools,
   newTurn,
   operationId,
+  planOf as plainPlan,
   randomPlan,
   randomVerdict,
   ref,
@@ -40,10 +41,12 @@ function indexesOf({ record }: Json): number[] {
 const planOf = ({ texts }: Json): Plan => decodePlan(texts[1]).plan;
 
 function* validator({ item, scene, dice }: Assignment, ask: Ask): Work {
+  const isPlain = scene.plainOdds && dice.oneIn(scene.plainOdds);
   const calls = indexesOf(item).map((index) => {
     const callRef = `${item.ref}:${index}`;
+    if (isPlain) return { index, plan: plainPlan(callRef, { pool: dice.oneIn(12) ? "b" : "a" }) };
     if (!dice.oneIn(20)) return { index, plan: randomPlan(callRef, scene, dice) };
-    return { index, failure: failure("invalid_call"), about: `"tool_use_id":"${callRef}"` };
+    return { index, failure: failure("invalid_call"), about: auditLine({ tool_use_id: callRef }) };
   });
   yield ask("record-validation", { calls });
 }

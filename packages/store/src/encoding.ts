@@ -49,6 +49,11 @@ export function members(fields: object): string {
   return JSON.stringify(fields).slice(1, -1);
 }
 
+/** What every audit record of one call says: see lua/modules/audit.lua. */
+export function auditLine(fields: object, inputDigest = ""): string {
+  return `${inputDigest}\t${members(fields)}`;
+}
+
 /** Short text that Lua itself puts in an audit record. cjson refuses a lone surrogate. */
 export function fact(text: string): string {
   return boundedText(text, limits.idLength);
@@ -85,16 +90,18 @@ export function decodePlan(text: string): PlannedCall {
 }
 
 export function encodePlan(plan: Plan, call: PlannedCall["call"]): object {
+  const inputDigest = digest(plan.input);
+  const about = {
+    tool_use_id: call.id,
+    tool: plan.tool,
+    tool_version: plan.version,
+    target: plan.target?.id,
+    operation_id: plan.operation?.id,
+  };
   return {
     text: planText(plan, call),
-    about: members({
-      tool_use_id: call.id,
-      tool: plan.tool,
-      tool_version: plan.version,
-      target: plan.target?.id,
-      operation_id: plan.operation?.id,
-    }),
-    inputDigest: digest(plan.input),
+    about: auditLine(about, inputDigest),
+    inputDigest: plan.operation && inputDigest,
     pool: plan.pool,
     operation: plan.operation?.id,
     // Operations and keys are both slots, so the word keeps a key from naming an operation's.

@@ -7,7 +7,7 @@ export type { PartitionView } from "./redis/partitions.ts";
 export type { Admission, Refusal } from "./resources/admission.ts";
 export { type ApiKey, maxKeysPerTenant } from "./resources/api-keys.ts";
 export type { ApprovalView, DecisionOutcome } from "./resources/approvals.ts";
-export type { PendingRecord } from "./resources/audit-entry.ts";
+export { type AuditEntry, type PendingRecord, recordsIn, tenantKeysIn } from "./resources/audit-entry.ts";
 export type { AuditStream, ChainHead } from "./resources/audit-stream.ts";
 export type { TurnContext } from "./resources/new-turn.ts";
 export type { OperationView, Resolution, ResolutionOutcome } from "./resources/operations.ts";

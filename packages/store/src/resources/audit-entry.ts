@@ -8,37 +8,45 @@ export interface PendingRecord {
   members: string;
 }
 
+/** The records of one batch of commands. lua/modules/audit.lua describes its lines. */
 export type AuditEntry = [id: string, fields: string[]];
 
-export function mayHoldRecordsOf([, [, , , lines]]: AuditEntry, tenantKey: string): boolean {
-  return lines?.includes(tenantKey) ?? false;
+export function tenantKeysIn([, [, , , lines = ""]]: AuditEntry): string[] {
+  return Array.from(lines.matchAll(/(?:^|\n)#(\w+)/g), ([, tenantKey]) => tenantKey as string);
 }
 
-/** lua/modules/audit.lua describes the lines. */
 export function recordsIn([entryId, [, at, , lines = ""]]: AuditEntry): PendingRecord[] {
   const [ms, number = ""] = entryId.split("-");
   const prefix = `${ms}.${number.padStart(6, "0")}.`;
   const records: PendingRecord[] = [];
-  let [tenantKey, shared] = ["", ""];
+  let [tenantKey, shared, event, facts] = ["", "", "", ""];
   for (const line of lines.split("\n")) {
-    const [first = "", second = "", own, facts = ""] = line.split("\t");
-    if (own === undefined) {
-      tenantKey = first;
-      shared = second;
-      continue;
+    const tab = line.indexOf("\t");
+    const text = line.slice(tab + 1);
+    if (line[0] === "#") {
+      tenantKey = line.slice(1, tab);
+      shared = text;
+    } else if (line[0] === "!") {
+      event = `"at":${at},"event":"${line.slice(1, tab)}",`;
+      facts = text.length > "{}".length ? `,${text.slice(1, -1)}` : "";
+    } else {
+      records.push({
+        id: prefix + String(records.length).padStart(6, "0"),
+        tenantKey,
+        inputDigest: line.slice(0, tab) || undefined,
+        members: `${event}${shared}${text && `,${text}`}${facts}`,
+      });
     }
-    const ending = `${own && `,${own}`}${facts.length > "{}".length ? `,${facts.slice(1, -1)}` : ""}`;
-    records.push({
-      id: prefix + String(records.length).padStart(6, "0"),
-      tenantKey,
-      inputDigest: second || undefined,
-      members: `"at":${at},"event":"${first}",${shared}${ending}`,
-    });
   }
   return records;
 }
 
-export function entryIdOf(recordId: string, entriesLater = 0): string {
+export function entryIdOf(recordId: string): string {
   const [ms, number] = recordId.split(".");
-  return `${ms}-${Number(number) + entriesLater}`;
+  return `${ms}-${Number(number)}`;
+}
+
+export function entryIdAfter([entryId]: AuditEntry): string {
+  const [ms, number] = entryId.split("-");
+  return `${ms}-${Number(number) + 1}`;
 }

@@ -2,7 +2,14 @@ import { randomUUID } from "node:crypto";
 import { tenantKeyOf } from "../redis/keys.ts";
 import type { Partition } from "../redis/partition.ts";
 import type { Partitions } from "../redis/partitions.ts";
-import { entryIdOf, mayHoldRecordsOf, type PendingRecord, recordsIn } from "./audit-entry.ts";
+import {
+  type AuditEntry,
+  entryIdAfter,
+  entryIdOf,
+  type PendingRecord,
+  recordsIn,
+  tenantKeysIn,
+} from "./audit-entry.ts";
 
 /** The last link of a tenant's chain. */
 export interface ChainHead {
@@ -54,12 +61,11 @@ export class AuditStream {
     return (await this.#home.direct((redis) => redis.get(this.#home.key("archived")))) ?? "";
   }
 
-  /** Whole entries: this many, or more if that is needed to include a given record. */
-  oldest(entries: number, throughId?: string): Promise<PendingRecord[]> {
+  /** This many entries, or more if that is needed to include a given record. */
+  oldest(entries: number, throughId?: string): Promise<AuditEntry[]> {
     return this.#home.direct(async (redis) => {
       const through = throughId ? await redis.xrange(this.#stream, "-", entryIdOf(throughId)) : [];
-      const read = through.length >= entries ? through : await redis.xrange(this.#stream, "-", "+", "COUNT", entries);
-      return read.flatMap(recordsIn);
+      return through.length >= entries ? through : redis.xrange(this.#stream, "-", "+", "COUNT", entries);
     });
   }
 
@@ -73,16 +79,16 @@ export class AuditStream {
     return new Map(Object.entries(stored).map(([tenantKey, head]) => [tenantKey, parseHead(head)]));
   }
 
-  /** Removes records that are archived, unless another archiver has moved the position since it was read. */
+  /** Removes the entries through this one, unless another archiver has moved the position since it was read. */
   release(
-    records: readonly PendingRecord[],
-    { from, to, heads }: { from: string; to: string; heads: ReadonlyMap<string, ChainHead> },
+    last: AuditEntry,
+    { from, to, records, heads }: { from: string; to: string; records: number; heads: ReadonlyMap<string, ChainHead> },
   ): Promise<void> {
     const args = {
       from,
       to,
-      count: records.length,
-      keepFrom: entryIdOf((records.at(-1) as PendingRecord).id, 1),
+      count: records,
+      keepFrom: entryIdAfter(last),
       heads: [...heads].flatMap(([tenantKey, { seq, mac }]) => [tenantKey, `${seq} ${mac}`]),
     };
     return this.#home.ask({ command: "release-audit", args });
@@ -108,7 +114,7 @@ export class AuditStream {
           : redis.xrange(this.#stream, low, high, "COUNT", entriesPerRead),
       );
       for (const entry of entries) {
-        const records = mayHoldRecordsOf(entry, tenantKey) ? recordsIn(entry) : [];
+        const records = tenantKeysIn(entry).includes(tenantKey) ? recordsIn(entry) : [];
         yield* (newestFirst ? records.reverse() : records).filter((record) => record.tenantKey === tenantKey);
         if (newestFirst) high = `(${entry[0]}`;
         else low = `(${entry[0]}`;

@@ -1,5 +1,5 @@
 import { type Budget, budgetChanges, digest, type ProposedCall, type TurnOrigin } from "@toolyard/core";
-import { aboutOrigin, encodeLabel, members } from "../encoding.ts";
+import { aboutOrigin, auditLine, encodeLabel, members } from "../encoding.ts";
 import { refOf } from "../redis/keys.ts";
 
 export interface NewTurn {
@@ -34,7 +34,7 @@ export function encodeTurn({ origin, calls, budget, requestId }: NewTurn): objec
     inputs: JSON.stringify(calls.map(({ input }) => input)),
     labels: calls.map(encodeLabel).join("\n"),
     // The name joins the audit record only once it is known to be a tool's: the model could put anything there.
-    ids: calls.map(({ id }) => members({ tool_use_id: id })).join("\n"),
+    ids: calls.map(({ id }) => auditLine({ tool_use_id: id })).join("\n"),
     // Repetition can only be seen across turns.
     signatures:
       origin.conversationId === undefined ? undefined : calls.map(({ name, input }) => digest(name, input)).join("\n"),

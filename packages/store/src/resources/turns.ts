@@ -73,11 +73,12 @@ interface StoredTurn {
   completedAt?: number;
   /** How many of its calls wait for a person. */
   approvals?: number;
+  cohort?: StoredCall;
   stop?: StoredStop;
   tools?: ToolSet;
 }
 
-/** A call has no record until something happens to it. */
+/** Calls have no records while they are a cohort. */
 type OpenCalls = [terms: string, labels: string, ...records: (string | null)[]];
 type FoundTurn = [record: string, calls: string | null, message: string | null, open?: OpenCalls];
 
@@ -103,8 +104,8 @@ export function callView(call: StoredCall, { id, name }: CallLabel): CallView {
   };
 }
 
-function openCallViews([, labels, ...records]: OpenCalls): CallView[] {
-  return decodeLabels(labels).map((label, at) => callView(JSON.parse(records[at] ?? '{"state":"proposed"}'), label));
+function openCallViews([, labels, ...records]: OpenCalls, { cohort }: StoredTurn): CallView[] {
+  return decodeLabels(labels).map((label, at) => callView(cohort ?? JSON.parse(records[at] as string), label));
 }
 
 /** One actor's turns with this id share a budget, and the tools that narrowing has left. */
@@ -146,7 +147,7 @@ export class Turns {
       status: turn.completedAt ? "completed" : turn.approvals ? "awaiting_approval" : "running",
       runId: turn.run && idIn(turn.run),
       createdAt: open ? JSON.parse(open[0]).createdAt : turn.createdAt,
-      calls: open ? openCallViews(open) : JSON.parse(calls as string),
+      calls: open ? openCallViews(open, turn) : JSON.parse(calls as string),
       messageJson: message ?? undefined,
       stop: turn.stop && decodeStop(turn.stop),
       allowedTools: decodeTools(turn.tools),

@@ -1,12 +1,12 @@
 import type { Failure, Plan, ProposedCall, Verdict } from "@toolyard/core";
 import {
+  auditLine,
   decodeLabels,
   decodePlan,
   decodeTools,
   encodeFailure,
   encodePlan,
   encodeVerdict,
-  members,
   type PlannedCall,
   type ToolSet,
 } from "../encoding.ts";
@@ -61,7 +61,7 @@ export function consumeProposals(
       const calls = validations.map((validation, at) => {
         const [index, call] = [at + 1, proposed[at] as ProposedCall];
         if ("plan" in validation) return { index, plan: encodePlan(validation.plan, call) };
-        const about = members({ tool_use_id: call.id, tool: validation.tool });
+        const about = auditLine({ tool_use_id: call.id, tool: validation.tool });
         return { index, about, failure: encodeFailure(validation.failure) };
       });
       await lease.partition.send({ command: "record-validation", args: { ref, lease: lease.token, calls } });

@@ -1,11 +1,12 @@
 -- The validator's findings. A call that was canceled meanwhile is passed over.
 -- args    ref, lease, calls: [{ index, plan } | { index, failure, about }]
 
-Turns.fetch(args.ref, #args.calls)
+Turns.fetch(args.ref, 0)
 local turn = Gates.leased(args.ref, args.lease)
 if not turn then return end
 
 Records.set(turn.key, 'inputs', nil)
+if Cohorts.validate(turn, args.calls) then return Gates.release(turn) end
 local calls = Turns.calls(turn)
 for _, finding in ipairs(args.calls) do
   local call = calls[finding.index]

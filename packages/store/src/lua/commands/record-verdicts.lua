@@ -5,6 +5,7 @@ Turns.fetch(args.ref, #args.calls)
 local turn = Gates.leased(args.ref, args.lease)
 if not turn then return end
 
+if Cohorts.authorize(turn, args.calls) then return Gates.release(turn) end
 local calls = Turns.calls(turn)
 for _, finding in ipairs(args.calls) do
   local call = calls[finding.index]

@@ -11,7 +11,7 @@ local popped, hasMore = {}, true
 if not suspect or args.count > 1 then popped, hasMore = Lanes.pop(args.lane, args.count - (suspect and 1 or 0)) end
 popped[#popped + 1] = suspect
 
-if stage.prepare then stage.prepare(popped) end
+if stage.prepare then stage.prepare(popped, args.lease) end
 for _, ref in ipairs(popped) do
   if stage.take(ref, args.lease) then refs[#refs + 1] = ref end
 end

@@ -1,11 +1,22 @@
 -- The way from the policy's verdict to an executor's lane: ledger, approval, budget, slots.
 
--- Stores what the gates worked out. `plan.text` is opaque; the rest is what Lua itself needs.
+-- `text` is opaque, and `about` is the call's line in the audit stream. The rest of a plan is what Lua itself needs.
+function Admission.keepTexts(turn, index, plan)
+  local fields = Calls.fields[index]
+  Records.set(turn.key, fields.plan, plan.text)
+  Records.set(turn.key, fields.about, plan.about)
+end
+
+-- Whether `adopt` would give the call's record only a pool.
+function Admission.isPlain(plan)
+  return not (plan.operation or plan.concurrencyKey or plan.delegates or plan.narrowTo)
+end
+
+-- Stores what the gates worked out.
 function Admission.adopt(call, plan)
-  Calls.setText(call, 'plan', plan.text)
-  Calls.setText(call, 'about', plan.about)
-  call.input, call.pool = plan.inputDigest, plan.pool
-  if plan.operation or call.operation then call.operation = plan.operation end
+  Admission.keepTexts(call.turn, call.index, plan)
+  call.pool = plan.pool
+  if plan.operation or call.operation then call.operation, call.input = plan.operation, plan.inputDigest end
   if plan.concurrencyKey or call.concurrencyKey then
     call.concurrencyKey, call.concurrencyLimit = plan.concurrencyKey, plan.concurrencyLimit
   end
@@ -33,15 +44,28 @@ function Admission.proceed(call, request)
     return returnToPolicy(call)
   end
   if call.concurrencyKey and not Slots.acquire(call, 'key') then return end
-  if call.turn.maxParallel and not Slots.acquire(call, 'parallel') then return end
+  if call.turn.maxParallel and not Slots.acquire(call, 'parallel') then
+    -- It may be waiting for a call whose child needs these.
+    Slots.release(call, 'key')
+    return Slots.release(call, 'operation')
+  end
   if call.state ~= 'ready' then Calls.move(call, 'ready') end
   Calls.queue(call)
+end
+
+function Admission.isAllowed(verdict)
+  return not (verdict.failure or verdict.request or verdict.objection)
+end
+
+-- What the audit record says of a verdict, if anything.
+function Admission.grounds(verdict)
+  return (verdict.policyIds or verdict.shadow) and { policy_ids = verdict.policyIds, shadow = verdict.shadow }
 end
 
 -- `verdict` is { failure } or { request?, objection? }, with the ids of the policies that gave it.
 -- An objection ends the call too, but only if the ledger has no answer for it.
 function Admission.apply(call, verdict)
-  local facts = (verdict.policyIds or verdict.shadow) and { policy_ids = verdict.policyIds, shadow = verdict.shadow }
+  local facts = Admission.grounds(verdict)
   if verdict.failure then return Calls.fail(call, verdict.failure, facts) end
   Audit.call(call, verdict.request and 'call.approval_required' or 'call.allowed', facts)
   if verdict.request or call.needsApproval then call.needsApproval = verdict.request and true end

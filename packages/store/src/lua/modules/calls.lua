@@ -1,4 +1,4 @@
--- A call's record, and the one function that changes its state.
+-- A call's record, and the one function that changes its state once it has left its cohort.
 
 Calls.WORKER_LOST = { error = 'permanent_failure', code = 'worker_lost' }
 
@@ -19,27 +19,11 @@ function Calls.setText(call, name, text)
   Records.set(call.turn.key, call.fields[name], text)
 end
 
-local linesOf = memo(function(text)
-  local lines = {}
-  for line in string.gmatch(text, '[^\n]+') do lines[#lines + 1] = line end
-  return lines
-end)
-
--- The call's own line, in a field of its turn.
-function Calls.line(call, field)
-  return linesOf[Records.text(call.turn.key, field)][call.index]
-end
-
--- JSON members for the audit record. They name the tool only once the validator has found it.
-function Calls.about(call)
-  return Calls.text(call, 'about') or Calls.line(call, 'ids')
-end
-
--- A call has no record until something happens to it.
 function Calls.at(turn, index)
   if index > turn.size then return nil end
+  if turn.cohort then Cohorts.disband(turn) end
   local fields = Calls.fields[index]
-  local call = Records.get(turn.key, fields.record) or Records.set(turn.key, fields.record, { state = 'proposed' })
+  local call = Records.get(turn.key, fields.record)
   if call.turn then return call end
   return Records.extend(call, { turn = turn, index = index, fields = fields, ref = turn.ref .. fields.suffix, tenant = turn.tenant })
 end
@@ -62,15 +46,21 @@ function Calls.fetch(refs, toRun)
   if wanted then Records.fetch(key('turn', turnRef), wanted) end
 end
 
+-- The call's turn, if that is still there, and its index.
+function Calls.locate(ref)
+  if not rawget(places, ref) then Calls.fetch({ ref }) end
+  local place = places[ref]
+  return Records.load('turn', place[1]), place[2]
+end
+
 local loaded = {}
 
 -- nil once its turn has completed, as only the answer is kept.
 function Calls.load(ref)
   local call = loaded[ref]
   if call and call.turn.size > 0 then return call end
-  if not rawget(places, ref) then Calls.fetch({ ref }) end
-  local turn = Records.load('turn', places[ref][1])
-  loaded[ref] = turn and Calls.at(turn, places[ref][2])
+  local turn, index = Calls.locate(ref)
+  loaded[ref] = turn and Calls.at(turn, index)
   return loaded[ref]
 end
 
@@ -93,19 +83,25 @@ end
 
 local KEEPS_SLOTS = { parked = true, ready = true, running = true, delegated = true }
 
+function Calls.checkMove(from, to)
+  if not successors[from][to] then error('a call cannot go from ' .. from .. ' to ' .. to) end
+end
+
 -- Checks the move against the lifecycle, gives up what the old state held, and audits it.
 function Calls.move(call, state, facts)
-  if not successors[call.state][state] then error('a call cannot go from ' .. call.state .. ' to ' .. state) end
+  Calls.checkMove(call.state, state)
   if call.state == 'parked' then Records.count('parkedCalls', -1) end
   if state == 'parked' then Records.count('parkedCalls', 1) end
   if call.waitsIn or call.wakesAt then stopWaiting(call) end
   call.state = state
   if state ~= 'running' and call.since then call.lease, call.since = nil, nil end
   if call.holds and not KEEPS_SLOTS[state] then
-    Slots.release(call, 'parallel')
+    -- No other call may touch an operation whose outcome this one is still finding out. It keeps its parallel place
+    -- too, since it could not let go of the operation to wait for another.
+    local isFindingOut = call.doubt and call.operation and not Calls.hasEnded(call)
+    if not isFindingOut then Slots.release(call, 'parallel') end
     Slots.release(call, 'key')
-    -- No other call may touch an operation whose outcome this one is still finding out.
-    if not call.doubt or Calls.hasEnded(call) then Slots.release(call, 'operation') end
+    if not isFindingOut then Slots.release(call, 'operation') end
   end
   -- Becoming ready decides nothing: the decision before it and the attempt after it are audited.
   if state ~= 'ready' then Audit.call(call, 'call.' .. state, facts) end
@@ -118,10 +114,15 @@ function Calls.waitUntil(call, state, at, facts)
   Timers.set('call', call.ref, at)
 end
 
+-- Returns where the call now waits.
+function Calls.push(turn, ref, pool, losses)
+  return Lanes.push('executor.' .. pool, ref, 1 / (turn.weight or 1), losses)
+end
+
 function Calls.queue(call)
   if call.lease then call.lease = nil end
   call.since = now
-  call.waitsIn = Lanes.push('executor.' .. call.pool, call.ref, 1 / (call.turn.weight or 1), call.losses)
+  call.waitsIn = Calls.push(call.turn, call.ref, call.pool, call.losses)
 end
 
 function Calls.succeed(call, result, facts)

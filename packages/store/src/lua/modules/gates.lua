@@ -22,6 +22,10 @@ end
 -- Puts the turn in the lane that its calls wait for, if any. While a worker holds it, that is left to `Gates.release`.
 function Gates.summon(turn)
   if turn.lease then return end
+  if turn.cohort then
+    local lane = LANES[turn.cohort.state]
+    return lane and enter(turn, lane, turn.size)
+  end
   local calls, lane, indexes, confirms = Turns.calls(turn), nil, {}, nil
   for index = 1, #calls do
     local call = calls[index]

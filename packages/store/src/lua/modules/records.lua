@@ -15,7 +15,7 @@ end
 local hashes = memo(roomyTable)
 -- The fields that may have changed, each with the text that Redis holds, or true if that is unknown.
 local touched = memo(roomyTable)
-local emptied, lives, flushed = {}, {}, {}
+local emptied, lives, jsons = {}, {}, memo(cjson.encode)
 -- A command's arguments. It is used again and again, since a list that grows is copied each time it doubles.
 local scratch = {}
 
@@ -54,7 +54,7 @@ end
 
 -- For queries, which run when nothing changes any more.
 function Records.json(record)
-  return flushed[record] or cjson.encode(record)
+  return jsons[record]
 end
 
 -- For queries. The fields as Redis holds them, with false for one that is absent.
@@ -108,7 +108,7 @@ local function write(hashKey, fields)
     local text = hash[field]
     if type(text) == 'table' then
       text = cjson.encode(text)
-      flushed[hash[field]] = text
+      jsons[hash[field]] = text
     end
     if not text then
       deleted = deleted or {}

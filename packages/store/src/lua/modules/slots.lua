@@ -1,5 +1,6 @@
 -- Places that only so many calls may hold at once: an operation (one), a concurrency key, and a
--- budget's parallel calls. A call takes them in that order, so no two calls wait for each other.
+-- budget's parallel calls. A call takes them in that order, and holds nothing while it waits for the last,
+-- so no two calls wait for each other.
 -- A call that finds one full parks, holding no worker, and a release hands the slot on in the order asked.
 
 local stirred = {}

@@ -17,6 +17,17 @@ function Turns.terms(turn)
   return Records.get(turn.key, 'terms')
 end
 
+local linesOf = memo(function(text)
+  local lines = {}
+  for line in string.gmatch(text, '[^\n]+') do lines[#lines + 1] = line end
+  return lines
+end)
+
+-- A call's line, in a field that has one for each.
+function Turns.line(turn, field, index)
+  return linesOf[Records.text(turn.key, field)][index]
+end
+
 -- Lists these fields of a turn, and then those of each of its calls.
 function Turns.fields(size, own, ofEachCall)
   for index = 1, size do
@@ -52,7 +63,8 @@ end
 function Turns.open(new)
   local limits, size, tenant = new.limits, new.size, Tenants.load(tenantOf(new.ref))
   local turn = Records.load('turn', new.ref, {
-    size = size, open = size, run = new.run, budget = new.budget, weight = tenant.weight ~= 1 and tenant.weight or nil,
+    size = size, open = size, cohort = { state = 'proposed' }, run = new.run, budget = new.budget,
+    weight = tenant.weight ~= 1 and tenant.weight or nil,
     -- Only a caller's own loop can have several turns of one budget going at once.
     maxParallel = (size > limits.maxParallelCalls or (new.budget and not new.run)) and limits.maxParallelCalls or nil,
   })
@@ -79,14 +91,19 @@ function Turns.open(new)
   Gates.propose(turn)
 end
 
+-- Tells those who follow the turn's run of a call's new state.
+function Turns.announce(turn, index, state, child)
+  local run = Runs.load(turn.run)
+  if not run then return end
+  local event = { turnId = idOf(turn.ref), label = Turns.line(turn, 'labels', index), state = state, child = child }
+  Runs.emit(run, 'call', cjson.encode(event))
+end
+
 -- The last call to end wakes the aggregator.
 function Turns.callMoved(call)
   local turn = call.turn
   local run = turn.run and Runs.load(turn.run)
-  if run then
-    local event = { turnId = idOf(turn.ref), label = Calls.line(call, 'labels'), state = call.state, child = call.child }
-    Runs.emit(run, 'call', cjson.encode(event))
-  end
+  if run then Turns.announce(turn, call.index, call.state, call.child) end
   if not Calls.hasEnded(call) then return end
   -- Even an error may quote what the handler read, and a replay gives the same result with no handler.
   if call.narrowTo and (call.state == 'succeeded' or (call.attempts or 0) > 0) then Narrowing.byCall(call, call.narrowTo) end

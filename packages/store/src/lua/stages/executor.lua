@@ -1,11 +1,21 @@
 -- An executor's item is a call: one to run, or one to reconcile.
-local stage = { load = Calls.load }
+local stage = {}
 
-function stage.prepare(refs)
+local cohortRecords = memo(Cohorts.callRecord)
+
+function stage.load(ref)
+  local turn = Calls.locate(ref)
+  return turn and turn.cohort and cohortRecords[turn.cohort] or Calls.load(ref)
+end
+
+function stage.prepare(refs, lease)
   Calls.fetch(refs, true)
+  Cohorts.start(refs, lease)
 end
 
 function stage.take(ref, lease)
+  local cohort = Calls.locate(ref).cohort
+  if cohort and cohort.lease == lease then return true end
   local call = Calls.load(ref)
   call.lease, call.waitsIn = lease, nil
   if call.state == 'reconciling' then
@@ -25,9 +35,10 @@ function stage.take(ref, lease)
   return true
 end
 
-function stage.show(call)
+function stage.show(call, ref)
+  local turn, index = Calls.locate(ref)
   local approval = call.approvedUntil and Calls.text(call, 'approval')
-  return { Records.text(call.turn.key, 'context'), Calls.text(call, 'plan'), approval }
+  return { Records.text(turn.key, 'context'), Records.text(turn.key, Calls.fields[index].plan), approval }
 end
 
 function stage.recover(ref, lease)
@@ -51,7 +62,7 @@ function stage.recover(ref, lease)
 end
 
 function stage.since(ref)
-  return Calls.load(ref).since
+  return stage.load(ref).since
 end
 
 return stage
