@@ -3,6 +3,7 @@ import type { ServiceProcess } from "@toolyard/cli";
 import { onServer, type RedisCluster, type Shard } from "../support/redis-cluster.ts";
 import type { Fault, FaultKind } from "./schedule.ts";
 import { tenants } from "./workload.ts";
+import { send } from "./world/http.ts";
 import { duplicateJobs, loseJobs } from "./world/redis-view.ts";
 import type { World } from "./world/world.ts";
 
@@ -27,6 +28,13 @@ function restartAfter(signal: NodeJS.Signals) {
   };
 }
 
+/** Waits a little for the process to be in the middle of a write. By chance alone, a short test may never kill one there. */
+async function untilWriting({ downstreamUrl }: World, { pid }: ServiceProcess): Promise<void> {
+  for (const until = Date.now() + 1000; Date.now() < until; await sleep(20)) {
+    if ((await send(`${downstreamUrl}/lingering`, {})).body.includes(pid)) return;
+  }
+}
+
 /** Each tenant has a partition of its own. */
 function partitionOf(world: World, { replica }: Fault): { cluster: RedisCluster; partition: number; shard: Shard } {
   const [cluster, partition] = [world.cluster as RedisCluster, replica % tenants.length];
@@ -35,7 +43,10 @@ function partitionOf(world: World, { replica }: Fault): { cluster: RedisCluster;
 
 /** Each resolves once its fault is over and whatever it killed has been started again. */
 export const inflict: Record<FaultKind, (world: World, fault: Fault) => Promise<void>> = {
-  kill: restartAfter("SIGKILL"),
+  async kill(world, fault) {
+    if (fault.target === "executor") await untilWriting(world, processOf(world, fault));
+    await restartAfter("SIGKILL")(world, fault);
+  },
   drain: restartAfter("SIGTERM"),
   async pause(world, fault) {
     const victim = processOf(world, fault);

@@ -66,6 +66,8 @@ export interface Request {
   input: Input;
   attempt: number;
   operationId?: string;
+  /** The executor's. */
+  pid?: number;
   /** For a write, when its gates were last repeated, which is before its claim. */
   checkedAt: number;
   /** The service does nothing for this request from then on. */

@@ -55,6 +55,7 @@ function chaosTool(name: ToolName, { effect, reconciles, idempotent, limit }: To
         input,
         attempt,
         operationId,
+        pid: process.pid,
         checkedAt,
         deadline,
       };

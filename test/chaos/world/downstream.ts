@@ -11,6 +11,8 @@ import type { Reply } from "./http.ts";
 const visits: Visit[] = [];
 const firstEffects = new Map<string | undefined, Visit>();
 const accounts = new Map<string, Set<Visit>>();
+/** The writes that their executors will be waiting for, for some time yet. */
+const lingering = new Set<Visit>();
 let receipts = 0;
 
 const bare = (status: number): Reply => ({ status, body: {} });
@@ -60,7 +62,12 @@ async function act(request: Request): Promise<Reply> {
   if (visit.arrivedAt >= visit.deadline) return bare(503);
 
   const { tenant, tool, input, attempt } = visit;
-  const behave = behaviours[attempt === 1 || input.mood === "rejects" ? input.mood : "quick"];
+  const mood = attempt === 1 || input.mood === "rejects" ? input.mood : "quick";
+  const behave = behaviours[mood];
+  if (tools[tool].effect === "write" && (mood === "overdue" || mood === "hangs")) {
+    lingering.add(visit);
+    setTimeout(() => lingering.delete(visit), timeoutMs / 2);
+  }
   const { limit } = tools[tool];
   if (!limit) return behave(visit);
 
@@ -75,6 +82,7 @@ async function act(request: Request): Promise<Reply> {
 
 async function route(path: string | undefined, request: Request): Promise<Reply> {
   if (path === "/act") return act(request);
+  if (path === "/lingering") return { status: 200, body: [...lingering].map(({ pid }) => pid) };
   if (path === "/visits") return { status: 200, body: visits };
   const first = firstEffects.get(request.operationId);
   return first ? proof(first) : bare(404);
