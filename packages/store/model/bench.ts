@@ -33,8 +33,8 @@ export interface Move {
 export interface Exchange extends Request {
   answer: Json;
   moves: Move[];
-  /** The calls that found their budget's parallel limit reached. For one that was parked, that is no move. */
-  heldBack: string[];
+  /** The parked calls that gave up their slots for a child's sake, which is no move. */
+  stoodAside: string[];
 }
 
 export interface Batch {
@@ -130,13 +130,13 @@ export class Bench {
 
     this.busyLanes = lanes;
     const trace = listOf<Move[]>((reply.effects as Json).trace);
-    const heldBack = listOf<string[]>((reply.effects as Json).heldBack);
+    const stoodAside = listOf<string[]>((reply.effects as Json).stoodAside);
     const exchanges = requests.map((request, at) => {
       const { value, fault } = reply.outcomes[at] ?? {};
       assert.equal(fault, undefined, `${request.command ?? request.query} faulted: ${fault}`);
       const answer = request.query === "work" ? decodeTaken(value as Taken) : value;
-      if (!request.command) return { ...request, answer, moves: [], heldBack: [] };
-      return { ...request, answer, moves: listOf(trace.shift()), heldBack: listOf(heldBack.shift()) };
+      if (!request.command) return { ...request, answer, moves: [], stoodAside: [] };
+      return { ...request, answer, moves: listOf(trace.shift()), stoodAside: listOf(stoodAside.shift()) };
     });
     return { exchanges, audit: entries.flatMap(recordsIn).map(({ members }) => JSON.parse(`{${members}}`)) };
   }

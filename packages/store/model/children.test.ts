@@ -46,6 +46,10 @@ async function delegate(count: number, budget: Partial<Budget> = {}): Promise<vo
   const scene = sceneWith(budget);
   await send("open-turn", { turn: newTurn("parent", count, scene, "talk"), tenantLimits: limitsOf(scene) });
   await passGates("parent", Array(count).fill({ delegatesTo: "agent" }));
+  await startChildren(count, scene);
+}
+
+async function startChildren(count: number, scene: Scene): Promise<void> {
   for (let at = 0; at < count; at++) {
     const child = {
       child: digest(`child ${at}`),
@@ -142,19 +146,36 @@ test.each([
   expect(await callsOf("inner")).toMatchObject([{ state: "ready" }]);
 });
 
-test("a write in doubt keeps its parallel place, so no child comes between it and its retry", async () => {
+test("nor does a call that was waiting before the child started", async () => {
+  const scene = sceneWith({ maxParallelCalls: 1 });
+  await send("open-turn", { turn: newTurn("parent", 2, scene, "talk"), tenantLimits: limitsOf(scene) });
+  await passGates("parent", [{ delegatesTo: "agent" }, write]);
+  expect((await callsOf("parent"))[1].holds).toHaveProperty("operation");
+  await startChildren(1, scene);
+  await childCalls(write);
+
+  expect(await callsOf("inner")).toMatchObject([{ state: "ready" }]);
+});
+
+test.each([true, false])("a write in doubt is repeated beside a child (that came first: %s)", async (isChildFirst) => {
   const scene = sceneWith({ maxParallelCalls: 1 });
   await send("open-turn", { turn: newTurn("parent", 2, scene, "talk"), tenantLimits: limitsOf(scene) });
   await passGates("parent", [write, { delegatesTo: "agent" }]);
   const call = { ref: `${ref("parent")}:1`, lease, ...terms, idempotent: true, retryMs: 1, operation: operationId(0) };
   await send("claim-call", call);
   await send("report-attempt", { ...call, outcome: "unknown", attempt: 1, failure: failure("uncertain_outcome") });
+  await take("executor.a");
+  const child = { child: digest("child"), actor: "actor", request: userRequest(ref("child"), sceneWith()) };
+  const start = () =>
+    send("start-child", { ref: `${ref("parent")}:2`, lease, ...child, parentLimits: budgetOf(scene) });
+  if (isChildFirst) await start();
   for (const waitMs of [terms.timeoutMs + terms.settleMs, call.retryMs]) {
     bench.now += waitMs;
     await sweep();
   }
 
-  expect(await callsOf("parent")).toMatchObject([{ state: "ready" }, { state: "parked" }]);
+  if (!isChildFirst) await start();
+  expect(await callsOf("parent")).toMatchObject([{ state: "ready" }, { state: "delegated" }]);
 });
 
 test("a child's write counts toward its parent's writes before approval", async () => {

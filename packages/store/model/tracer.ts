@@ -1,19 +1,18 @@
 /** It only looks on: each command's moves are listed in the reply. */
 export const tracer = `
-effects.trace, effects.heldBack = {}, {}
+effects.trace, effects.stoodAside = {}, {}
 local untraced = Commands
 Commands = memo(function(name)
   return function(args)
     table.insert(effects.trace, {})
-    table.insert(effects.heldBack, {})
+    table.insert(effects.stoodAside, {})
     return untraced[name](args)
   end
 end)
-local acquire = Slots.acquire
-function Slots.acquire(call, kind)
-  local holds = acquire(call, kind)
-  if kind == 'parallel' and not holds then table.insert(effects.heldBack[#effects.heldBack], call.ref) end
-  return holds
+local standAside = Slots.standAside
+function Slots.standAside(call)
+  table.insert(effects.stoodAside[#effects.stoodAside], call.ref)
+  return standAside(call)
 end
 local function trace(turn, index, call, to, facts)
   local copy = cjson.decode(cjson.encode(call))

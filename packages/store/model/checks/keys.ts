@@ -23,14 +23,14 @@ export class Keys {
   readonly #contenders = new Map<string, Contender>();
   #clock = 0;
 
-  check({ command, args, moves, heldBack }: Exchange, now: number): void {
+  check({ command, args, moves, stoodAside }: Exchange, now: number): void {
     const hasEnded = command === "report-attempt" && args.outcome !== "timed_out";
     if (hasEnded) this.#handlers.delete(`${args.lease} ${args.ref}`);
     if (command === "readmit-call" && moves.some(({ ref }) => ref === args.ref)) this.#contenders.delete(args.ref);
 
     for (const move of moves) {
-      // A call that waits for its budget is not ready, and so not in line for its key.
-      for (const ref of heldBack) this.#contenders.delete(ref);
+      // A call that stands aside is no longer in line for its key.
+      for (const ref of stoodAside) this.#contenders.delete(ref);
       this.#checkOrder(move);
       const { concurrencyKey: key, concurrencyLimit: limit } = move.call;
       if (move.to !== "running" || !key) continue;
@@ -38,7 +38,7 @@ export class Keys {
       const running = [...this.#handlers.values()].filter((other) => other.key === key && other.until > now);
       assert(running.length <= Math.min(...running.map((each) => each.limit)), "A key is over its limit");
     }
-    for (const ref of heldBack) this.#contenders.delete(ref);
+    for (const ref of stoodAside) this.#contenders.delete(ref);
   }
 
   #checkOrder({ ref, to, waitsFor, hasParallelLimit, call }: Move): void {

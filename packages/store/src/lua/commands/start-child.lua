@@ -15,6 +15,7 @@ Shares.limit(args.request.limits, share, turn, parentLimits)
 
 call.child, call.maxResultBytes = args.child, args.maxResultBytes
 Calls.move(call, 'delegated', { child_run_id = call.child })
+Slots.makeWayForChild(call)
 if parent then
   local earlier = Records.text(parent.key, 'children')
   Records.set(parent.key, 'children', (earlier and earlier .. ',' or '') .. args.link)

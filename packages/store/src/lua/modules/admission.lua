@@ -44,11 +44,7 @@ function Admission.proceed(call, request)
     return returnToPolicy(call)
   end
   if call.concurrencyKey and not Slots.acquire(call, 'key') then return end
-  if call.turn.maxParallel and not Slots.acquire(call, 'parallel') then
-    -- It may be waiting for a call whose child needs these.
-    Slots.release(call, 'key')
-    return Slots.release(call, 'operation')
-  end
+  if call.turn.maxParallel and not Slots.acquirePlace(call) then return end
   if call.state ~= 'ready' then Calls.move(call, 'ready') end
   Calls.queue(call)
 end

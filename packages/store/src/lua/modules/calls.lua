@@ -96,12 +96,10 @@ function Calls.move(call, state, facts)
   call.state = state
   if state ~= 'running' and call.since then call.lease, call.since = nil, nil end
   if call.holds and not KEEPS_SLOTS[state] then
-    -- No other call may touch an operation whose outcome this one is still finding out. It keeps its parallel place
-    -- too, since it could not let go of the operation to wait for another.
-    local isFindingOut = call.doubt and call.operation and not Calls.hasEnded(call)
-    if not isFindingOut then Slots.release(call, 'parallel') end
+    Slots.release(call, 'parallel')
     Slots.release(call, 'key')
-    if not isFindingOut then Slots.release(call, 'operation') end
+    -- No other call may touch an operation whose outcome this one is still finding out.
+    if not call.doubt or Calls.hasEnded(call) then Slots.release(call, 'operation') end
   end
   -- Becoming ready decides nothing: the decision before it and the attempt after it are audited.
   if state ~= 'ready' then Audit.call(call, 'call.' .. state, facts) end

@@ -1,6 +1,5 @@
 -- Places that only so many calls may hold at once: an operation (one), a concurrency key, and a
--- budget's parallel calls. A call takes them in that order, and holds nothing while it waits for the last,
--- so no two calls wait for each other.
+-- budget's parallel calls. A call takes them in that order, so no two calls wait for each other.
 -- A call that finds one full parks, holding no worker, and a release hands the slot on in the order asked.
 
 local stirred = {}
@@ -53,6 +52,28 @@ function Slots.release(call, kind)
   if not (call.holds and call.holds[kind]) then return end
   Slots.free(call.holds[kind])
   call.holds[kind] = nil
+end
+
+function Slots.standAside(call)
+  Slots.release(call, 'key')
+  Slots.release(call, 'operation')
+end
+
+-- A child run takes operations and keys while its parent's call holds a parallel place, which is against the order.
+-- So from a budget's first child on, its calls hold nothing while they wait for a place. A write in doubt cannot
+-- give up its operation, and is repeated without one.
+function Slots.acquirePlace(call)
+  if call.doubt and call.operation and Budgets.of(call.turn).hasHadChild then return true end
+  if Slots.acquire(call, 'parallel') then return true end
+  if Budgets.of(call.turn).hasHadChild then Slots.standAside(call) end
+  return false
+end
+
+function Slots.makeWayForChild(parent)
+  local spent, slot = Budgets.of(parent.turn), slotFor(parent, 'parallel')
+  if spent.hasHadChild or not slot then return end
+  spent.hasHadChild = true
+  for _, ref in ipairs(redis.call('ZRANGE', key('waiting', slot), 0, -1)) do Admission.proceed(Calls.load(ref)) end
 end
 
 -- The call moves on, but its handler may still be running: the key stays held until the handler is
