@@ -19,6 +19,7 @@ export interface TurnContext extends TurnOrigin, Pick<Budget, "maxTurnResultByte
 
 export function encodeTurn({ origin, calls, budget, requestId }: NewTurn): object {
   const { maxTurnResultBytes, maxRepeatedFailures } = budget;
+  // V8 is slow to add fields to an object after a spread, so this path spreads last or assigns.
   const context: TurnContext = {
     maxTurnResultBytes,
     maxRepeatedFailures,
