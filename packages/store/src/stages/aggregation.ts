@@ -70,8 +70,9 @@ function repeatsOf(
 export function consumeEndedTurns(backend: Backend, answer: (ended: EndedTurn) => Promise<TurnAnswer>): Consumer {
   return new LaneWorker<AggregationItem>(backend, {
     lanes: ["aggregator"],
-    concurrency: 256,
-    async work({ ref, record, texts: [context, terms, labelLines, signatures, ...stored], waitedMs }, lease) {
+    // Nothing here waits for another system, so more would only hold more results in memory.
+    concurrency: 48,
+    async work({ ref, record, texts: [context, terms, labelLines, signatures, ...stored], waitedMs }, lease, makeRoom) {
       const [halt, exceeded] = [record.halt?.code, record.exceeded];
       const turn: TurnContext = JSON.parse(context);
       const labels = decodeLabels(labelLines);
@@ -94,6 +95,7 @@ export function consumeEndedTurns(backend: Backend, answer: (ended: EndedTurn) =
         maxRepeatedFailures: turn.maxRepeatedFailures,
         repeats: signatures ? repeatsOf(signatures.split("\n"), answers, answered) : [],
       };
+      makeRoom();
       return lease.partition.send({ command: "complete-turn", args });
     },
   });
