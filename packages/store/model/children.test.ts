@@ -46,19 +46,13 @@ async function delegate(count: number, budget: Partial<Budget> = {}): Promise<vo
   const scene = sceneWith(budget);
   await send("open-turn", { turn: newTurn("parent", count, scene, "talk"), tenantLimits: limitsOf(scene) });
   await passGates("parent", Array(count).fill({ delegatesTo: "agent" }));
-  await startChildren(count, scene);
+  for (let at = 0; at < count; at++) await startChild(at, scene);
+  await take("conversation");
 }
 
-async function startChildren(count: number, scene: Scene): Promise<void> {
-  for (let at = 0; at < count; at++) {
-    const child = {
-      child: digest(`child ${at}`),
-      actor: "actor",
-      request: userRequest(ref(`child ${at}`), sceneWith()),
-    };
-    await send("start-child", { ref: `${ref("parent")}:${at + 1}`, lease, ...child, parentLimits: budgetOf(scene) });
-  }
-  await take("conversation");
+function startChild(at: number, scene: Scene): Promise<unknown> {
+  const child = { child: digest(`child ${at}`), actor: "actor", request: userRequest(ref(`child ${at}`), sceneWith()) };
+  return send("start-child", { ref: `${ref("parent")}:${at + 1}`, lease, ...child, parentLimits: budgetOf(scene) });
 }
 
 const begin = (run: string, mostUsd = 0.5) => send("begin-step", { ref: ref(run), lease, mostTokens: 10, mostUsd });
@@ -151,7 +145,8 @@ test("nor does a call that was waiting before the child started", async () => {
   await send("open-turn", { turn: newTurn("parent", 2, scene, "talk"), tenantLimits: limitsOf(scene) });
   await passGates("parent", [{ delegatesTo: "agent" }, write]);
   expect((await callsOf("parent"))[1].holds).toHaveProperty("operation");
-  await startChildren(1, scene);
+  await startChild(0, scene);
+  await take("conversation");
   await childCalls(write);
 
   expect(await callsOf("inner")).toMatchObject([{ state: "ready" }]);
@@ -165,16 +160,13 @@ test.each([true, false])("a write in doubt is repeated beside a child (that came
   await send("claim-call", call);
   await send("report-attempt", { ...call, outcome: "unknown", attempt: 1, failure: failure("uncertain_outcome") });
   await take("executor.a");
-  const child = { child: digest("child"), actor: "actor", request: userRequest(ref("child"), sceneWith()) };
-  const start = () =>
-    send("start-child", { ref: `${ref("parent")}:2`, lease, ...child, parentLimits: budgetOf(scene) });
-  if (isChildFirst) await start();
+  if (isChildFirst) await startChild(1, scene);
   for (const waitMs of [terms.timeoutMs + terms.settleMs, call.retryMs]) {
     bench.now += waitMs;
     await sweep();
   }
 
-  if (!isChildFirst) await start();
+  if (!isChildFirst) await startChild(1, scene);
   expect(await callsOf("parent")).toMatchObject([{ state: "ready" }, { state: "delegated" }]);
 });
 

@@ -1,6 +1,6 @@
 -- A turn's calls begin as a cohort: they share one record, `turn.cohort`, and move together. Plain reads stay one until
--- their handlers start, which spares Redis a sixth of their cost. Whatever else concerns a call goes through `Calls.at`, which
--- first gives each its own record. So a cohort changes what is stored, and never what happens.
+-- their handlers start, which spares Redis a sixth of their cost. Whatever else concerns a call goes through
+-- `Calls.at`, which first gives each its own record. So a cohort changes what is stored, and never what happens.
 --
 -- turn.cohort  { state, pool?, since?, waitsIn?, lease? }
 
